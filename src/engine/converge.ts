@@ -145,8 +145,10 @@ function waitFor(
 /** The object will never become ready, but deleting it and creating another may succeed. */
 export type Unusable = { kind: 'unusable'; reason: string };
 
+/** `known` stands in for the first look. */
 export async function converge(
   run: TaskRun,
+  known?: Observation,
 ): Promise<Outcome | NotOurs | Unusable | { kind: 'missing'; goneReason?: string }> {
   const id = run.findings.cloudId ?? '';
   const wanted = run.wanted();
@@ -156,11 +158,8 @@ export async function converge(
     const { made } = run;
     const [leftMs, freshMs] = [unsettledMs(run, wanted), run.until(made.freshUntil)];
     const staleMs = made.repeatableAt ? run.until(Math.max(made.repeatableAt, settlesAt(made))) : 0;
-    const seen = await run.driver.observe(
-      id,
-      receiptFor(made, wanted),
-      fieldsIn(wanted, ...versionsOf(made)),
-    );
+    const asked = fieldsIn(wanted, ...versionsOf(made));
+    const seen = (round === 1 && known) || (await run.driver.observe(id, receiptFor(made, wanted), asked));
     if (seen.state === 'gone') return { kind: 'missing', goneReason: seen.goneReason };
     const objection = checkOwner(run, seen, freshMs);
     if (objection) return objection;

@@ -1,6 +1,6 @@
 /** Bringing an object into being exactly once, though any call may go unanswered. */
 import { randomUUID } from 'node:crypto';
-import type { Created, Creation } from '../model/cloud.ts';
+import type { Created, Creation, Observation } from '../model/cloud.ts';
 import { CloudError, isCloudError } from '../model/cloud-error.ts';
 import type { JsonObject } from '../model/json.ts';
 import { lastingPartOf, type Sent, settlesAt, UNSENT, type Unknown, versionsOf } from '../model/progress.ts';
@@ -122,7 +122,14 @@ function firstRequest(run: TaskRun): JsonObject {
   return { ...props, name: generateName(naming, props, [job.stackName, job.object.blueprint.key], mark) };
 }
 
-async function send(run: TaskRun, before: typeof UNSENT | Sent | Unknown): Promise<void> {
+/** What a look would find, if the create call's answer says as much. */
+function observationIn({ ready }: Created, request: JsonObject): Observation | undefined {
+  if (!ready) return undefined;
+  const unset = Object.fromEntries((ready.lacks ?? []).map((field) => [field, undefined]));
+  return { state: 'ready', attributes: ready.attributes, actual: { ...request, ...unset } };
+}
+
+async function send(run: TaskRun, before: typeof UNSENT | Sent | Unknown): Promise<Observation | undefined> {
   const { findings, driver, effort, type } = run;
   if ((effort.attempts ?? 0) >= run.settings.DIBS_MAX_ATTEMPTS) throw noAnswer(run);
   findings.token ??= randomUUID();
@@ -139,24 +146,26 @@ async function send(run: TaskRun, before: typeof UNSENT | Sent | Unknown): Promi
     // Nothing is ours that was there before any call of ours could have made it.
     if (frozen.state !== 'unknown' || !couldHaveMade(type.ownership, run.mark, occupant))
       throw existsOutside(occupant.id);
-    return recogniseFound(run, frozen, occupant.id);
+    return void recogniseFound(run, frozen, occupant.id);
   }
   const sending = { ...frozen, sentAt: run.now(), inputs: run.job.object.blueprint.dependsOn };
   findings.status = 'CREATING';
   run.progress = sending;
   try {
     const answer = await run.write(() => driver.create(request, run.mark));
-    if (answer.id === undefined) accept(run, sending, answer.receipt);
-    else recognise(run, sending, answer);
+    if (answer.id === undefined) return void accept(run, sending, answer.receipt);
+    recognise(run, sending, answer);
+    return observationIn(answer, request);
   } catch (error) {
     if (isCloudError(error, 'spent')) startOver(run);
     if (!isCloudError(error, 'exists')) throw error;
     // The duplicate may be our own, from a call that was delivered twice.
     const { progress } = run as { progress: Sent | Unknown };
     run.progress = { unanswered: 0, ...progress, state: 'unknown' };
-    if (driver.follow) return;
+    if (driver.follow) return undefined;
     await resolveUnknown(run);
     if (findings.cloudId === null) throw existsOutside(error.message, error);
+    return undefined;
   }
 }
 
@@ -210,9 +219,10 @@ export async function create(run: TaskRun): Promise<Outcome> {
   const unsettled = await resolveUnknown(run);
   if (unsettled) return unsettled;
   const { progress } = run;
+  let answered: Observation | undefined;
   if (progress.state === 'unsent' || progress.state === 'sent' || progress.state === 'unknown') {
     try {
-      await send(run, progress);
+      answered = await send(run, progress);
     } catch (error) {
       const clash = isCloudError(error, 'exists') ? await findOutsideClash(run) : undefined;
       if (!clash) throw error;
@@ -224,7 +234,7 @@ export async function create(run: TaskRun): Promise<Outcome> {
   }
   const underWay = await resolveUnknown(run);
   if (underWay) return underWay;
-  const result = await converge(run);
+  const result = await converge(run, answered);
   if (result.kind === 'not-ours') {
     const id = run.findings.cloudId;
     startOver(run);

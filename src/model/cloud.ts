@@ -59,6 +59,11 @@ export interface Created {
   id: string;
   /** Handed to `observe` until the object is ready: Route 53's change id, say. */
   receipt?: string;
+  /**
+   * Set if the answer shows that the object is ours and ready, so that it need not be read back. It has the properties
+   * that the call was given, except those that it `lacks`.
+   */
+  ready?: { attributes: Attributes; lacks?: readonly string[] };
 }
 
 /** A write that the cloud has taken on, and whose outcome it tells later. */

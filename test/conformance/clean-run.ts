@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import type { Stack } from '../../src/client/index.ts';
 import { unique } from '../../src/model/collections.ts';
+import { sameJson } from '../../src/model/json.ts';
 import type { CloudObject, Conditions } from '../support/cloud/index.ts';
 import { type Example, submissionOf, supportOf, textOf, type Version } from './example.ts';
 import { assertSame, idsOf, settingsOf } from './judge.ts';
@@ -27,7 +28,7 @@ export function isInCloud({ type }: Pick<Example, 'type'>): boolean {
   return type.permissions.service !== 'dibs' && !type.hasProvider;
 }
 
-async function checkReading(rig: BareRig, { type }: Example, cloudId: string): Promise<void> {
+async function checkReading(rig: BareRig, { type }: Example, { stack, cloudId }: Built): Promise<void> {
   const driver = rig.driver(type.name);
   const seen = await driver.observe(cloudId, undefined, type.inPlace);
   assert(seen.state === 'ready', `observe says ${seen.state}`);
@@ -35,6 +36,11 @@ async function checkReading(rig: BareRig, { type }: Example, cloudId: string): P
     (field) => !(field in seen.actual) && !type.unobserved?.includes(field),
   );
   assert(unreported.length === 0, `observe does not report ${unreported.join(', ')}`);
+  const recorded = stack.resources.find(({ key }) => key === 'subject')?.attributes ?? {};
+  const misrecorded = Object.entries(seen.attributes).filter(
+    ([name, value]) => !sameJson(value, recorded[name]),
+  );
+  assert(misrecorded.length === 0, `the build did not record ${JSON.stringify(misrecorded)}`);
   const listed = (await driver.list()).some(({ id }) => id === cloudId);
   assert(listed || !type.list, 'list does not show the subject, so the sweep would miss its twins');
 }
@@ -87,10 +93,10 @@ async function checkReplacement(rig: BareRig, example: Example, original: Built)
 }
 
 export async function cleanRun(rig: BareRig, example: Example): Promise<void> {
-  const original = await build(rig, example, 'original', async ({ objects, cloudId }) => {
+  const original = await build(rig, example, 'original', async (built) => {
     if (!isInCloud(example)) return;
-    assert(objects.length > 0, "the example's `inventory` does not list the subject");
-    await checkReading(rig, example, cloudId);
+    assert(built.objects.length > 0, "the example's `inventory` does not list the subject");
+    await checkReading(rig, example, built);
   });
   await checkReplacement(rig, example, example.update ? await checkUpdate(rig, example, original) : original);
   await rig.destroy(original.stack.id);

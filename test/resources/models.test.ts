@@ -5,6 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { modelFiles } from '../../scripts/docs/models.ts';
 import { offlineCopy } from '../../scripts/docs/registry.ts';
+import { loadSdk } from '../../src/cloud/aws/clients.ts';
 import { fitRequest } from '../../src/cloud/aws/fitting.ts';
 import { OFFLINE_COPY } from '../../src/resources/cloud-control/offline.ts';
 import { covers, needsFitting } from '../../src/resources/kit/members.ts';
@@ -45,7 +46,7 @@ async function requestsOf(operation) {
   const aws = { region: 'us-east-1', accountId: async () => '111122223333' };
   for (const { name, client } of catalogue.services) {
     aws[name] = async (action, input) => {
-      requests.push(needsFitting(input) ? fitRequest(await client.load(), action, input) : input);
+      requests.push(needsFitting(input) ? fitRequest(loadSdk(client.sdk), action, input) : input);
       return {};
     };
   }

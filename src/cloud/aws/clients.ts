@@ -1,6 +1,7 @@
 /** The SDK's clients, and the connections that they share. */
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
+import { createRequire } from 'node:module';
 import type { Service } from '../../resources/kit/service.ts';
 
 export interface Credentials {
@@ -28,6 +29,9 @@ export interface Client {
  */
 const AGENT_OPTIONS = { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY, timeout: 4000 };
 
+/** The SDK is CommonJS. `import` would first scan it for its exports, which takes longer than running it. */
+export const loadSdk: (name: string) => object = createRequire(import.meta.url);
+
 export class Connections {
   readonly #endpoint: string | undefined;
   readonly #agents = { httpAgent: new HttpAgent(AGENT_OPTIONS), httpsAgent: new HttpsAgent(AGENT_OPTIONS) };
@@ -38,7 +42,8 @@ export class Connections {
 
   async client(service: Service, region: string, credentials: Credentials): Promise<Client> {
     if (!service.client) throw new Error(`${service.name} is no AWS service`);
-    const [sdk, { fitRequest }] = await Promise.all([service.client.load(), import('./fitting.ts')]);
+    const sdk = loadSdk(service.client.sdk);
+    const { fitRequest } = await import('./fitting.ts');
     const SdkClient: SdkClass<SdkClient> = Reflect.get(sdk, service.client.className);
     const client = new SdkClient({
       ...service.client.options,

@@ -12,7 +12,7 @@ export const acm: Service = {
   name: 'acm',
   title: 'Certificate Manager',
   client: {
-    load: () => import('@aws-sdk/client-acm'),
+    sdk: '@aws-sdk/client-acm',
     className: 'ACMClient',
     probe: { action: 'ListCertificates', input: { MaxItems: 1 } },
   },

@@ -12,7 +12,7 @@ export const autoScaling: Service = {
   name: 'autoScaling',
   title: 'EC2 Auto Scaling',
   client: {
-    load: () => import('@aws-sdk/client-auto-scaling'),
+    sdk: '@aws-sdk/client-auto-scaling',
     className: 'AutoScalingClient',
     probe: { action: 'DescribeAutoScalingGroups', input: { MaxRecords: 1 } },
   },

@@ -22,7 +22,7 @@ export const cloudControl: Service = {
   name: 'cloudControl',
   title: 'Cloud Control',
   client: {
-    load: () => import('@aws-sdk/client-cloudcontrol'),
+    sdk: '@aws-sdk/client-cloudcontrol',
     className: 'CloudControlClient',
     probe: { action: 'ListResourceRequests', input: { MaxResults: 1 } },
   },
@@ -42,7 +42,7 @@ export const registry: Service = {
   name: 'registry',
   title: 'the CloudFormation registry',
   client: {
-    load: () => import('@aws-sdk/client-cloudformation'),
+    sdk: '@aws-sdk/client-cloudformation',
     className: 'CloudFormationClient',
     probe: { action: 'DescribeType', input: { Type: 'RESOURCE', TypeName: 'AWS::Logs::LogGroup' } },
   },

@@ -12,7 +12,7 @@ export const cloudwatch: Service = {
   name: 'cloudwatch',
   title: 'CloudWatch',
   client: {
-    load: () => import('@aws-sdk/client-cloudwatch'),
+    sdk: '@aws-sdk/client-cloudwatch',
     className: 'CloudWatchClient',
     probe: { action: 'DescribeAlarms', input: { MaxRecords: 1 } },
   },

@@ -12,7 +12,7 @@ export const dynamodb: Service = {
   name: 'dynamodb',
   title: 'DynamoDB',
   client: {
-    load: () => import('@aws-sdk/client-dynamodb'),
+    sdk: '@aws-sdk/client-dynamodb',
     className: 'DynamoDBClient',
     probe: { action: 'ListTables', input: { Limit: 1 } },
   },

@@ -12,7 +12,7 @@ export const ec2: Service = {
   name: 'ec2',
   title: 'EC2',
   client: {
-    load: () => import('@aws-sdk/client-ec2'),
+    sdk: '@aws-sdk/client-ec2',
     className: 'EC2Client',
     probe: { action: 'DescribeAvailabilityZones', input: {} },
   },

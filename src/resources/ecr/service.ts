@@ -12,7 +12,7 @@ export const ecr: Service = {
   name: 'ecr',
   title: 'ECR',
   client: {
-    load: () => import('@aws-sdk/client-ecr'),
+    sdk: '@aws-sdk/client-ecr',
     className: 'ECRClient',
     probe: { action: 'DescribeRepositories', input: { maxResults: 1 } },
   },

@@ -19,7 +19,7 @@ export const ecs: Service = {
   name: 'ecs',
   title: 'ECS',
   client: {
-    load: () => import('@aws-sdk/client-ecs'),
+    sdk: '@aws-sdk/client-ecs',
     className: 'ECSClient',
     probe: { action: 'ListClusters', input: { maxResults: 1 } },
   },

@@ -12,7 +12,7 @@ export const elb: Service = {
   name: 'elb',
   title: 'Elastic Load Balancing',
   client: {
-    load: () => import('@aws-sdk/client-elastic-load-balancing-v2'),
+    sdk: '@aws-sdk/client-elastic-load-balancing-v2',
     className: 'ElasticLoadBalancingV2Client',
     probe: { action: 'DescribeLoadBalancers', input: { PageSize: 1 } },
   },

@@ -11,6 +11,7 @@ import { givenName, matching, ref, text } from '../kit/fields.ts';
 import { fitted, fromPairs } from '../kit/members.ts';
 import { fromModel } from '../kit/model.ts';
 import { objectIf } from '../kit/objections.ts';
+import type { Settings as FieldSettings } from '../kit/settings.ts';
 import {
   ARN_START,
   attributeChanges,
@@ -139,23 +140,21 @@ function isAmong(targets: readonly Target[] | undefined, { id, port }: Target): 
   return targets?.some((each) => each.id === id && (port ?? each.port) === each.port) ?? false;
 }
 
-async function read(item: TargetGroup, aws: Aws): Promise<Observation<Props>> {
-  const { TargetGroupArn = '' } = item;
-  const [{ Attributes }, { TargetHealthDescriptions = [] }] = await Promise.all([
-    aws.elb('DescribeTargetGroupAttributes', { TargetGroupArn }),
-    aws.elb('DescribeTargetHealth', { TargetGroupArn }),
-  ]);
+function read(item: TargetGroup): Observation<Props> {
+  const { TargetGroupArn = '', LoadBalancerArns = [] } = item;
+  return {
+    state: 'ready',
+    attributes: { fullName: TargetGroupArn.replace(/.*:/, ''), loadBalancers: LoadBalancerArns },
+    actual: model.read(item, 'name', 'targets'),
+  };
+}
+
+async function readTargets(aws: Aws, TargetGroupArn: string): Promise<Target[] | undefined> {
+  const { TargetHealthDescriptions = [] } = await aws.elb('DescribeTargetHealth', { TargetGroupArn });
   const staying = TargetHealthDescriptions.filter(
     ({ TargetHealth }) => !TargetHealth?.State?.endsWith('draining'),
   );
-  return {
-    state: 'ready',
-    attributes: { fullName: TargetGroupArn.replace(/.*:/, ''), loadBalancers: item.LoadBalancerArns ?? [] },
-    actual: {
-      ...model.read({ ...item, Targets: staying.map(({ Target }) => Target) }, 'name'),
-      attributes: fromPairs(Attributes),
-    },
-  };
+  return model.read({ Targets: staying.map(({ Target }) => Target) }).targets;
 }
 
 async function configureTargets(
@@ -181,15 +180,23 @@ async function configureTargets(
   );
 }
 
-async function configure(aws: Aws, change: Change<Props>): Promise<Configured> {
-  const { id: TargetGroupArn, wanted, fields } = change;
-  const checks = [...fields].filter((field) => field !== 'attributes' && field !== 'targets');
-  const settings = model.changes({ ...defaultCheck(wanted), ...wanted }, checks);
-  if (Object.keys(settings).length > 0)
-    await aws.elb('ModifyTargetGroup', fitted({ TargetGroupArn, ...settings }));
-  const Attributes = fields.has('attributes') ? attributeChanges(change, DEFAULT_ATTRIBUTES) : [];
-  if (Attributes.length > 0) await aws.elb('ModifyTargetGroupAttributes', { TargetGroupArn, Attributes });
-  if (fields.has('targets')) await configureTargets(aws, change);
+const settings: FieldSettings<Props> = {
+  attributes: {
+    get: async (aws, TargetGroupArn) =>
+      fromPairs((await aws.elb('DescribeTargetGroupAttributes', { TargetGroupArn })).Attributes),
+    async put(aws, change) {
+      const Attributes = attributeChanges(change, DEFAULT_ATTRIBUTES);
+      if (Attributes.length > 0)
+        await aws.elb('ModifyTargetGroupAttributes', { TargetGroupArn: change.id, Attributes });
+    },
+  },
+  targets: { get: readTargets, put: configureTargets },
+};
+
+async function configure(aws: Aws, { id, wanted, fields }: Change<Props>): Promise<Configured> {
+  const checks = model.changes({ ...defaultCheck(wanted), ...wanted }, fields);
+  if (Object.keys(checks).length > 0)
+    await aws.elb('ModifyTargetGroup', fitted({ TargetGroupArn: id, ...checks }));
   return undefined;
 }
 
@@ -254,6 +261,7 @@ export const targetGroup: ResourceType = defineArnType<Props, TargetGroup>({
   all: async (aws) => (await aws.elb('DescribeTargetGroups', {})).TargetGroups ?? [],
   arnOf: ({ TargetGroupArn }) => TargetGroupArn,
   read,
+  settings,
   tagging,
   configure,
 

@@ -23,7 +23,7 @@ export const events: Service = {
   name: 'events',
   title: 'EventBridge',
   client: {
-    load: () => import('@aws-sdk/client-eventbridge'),
+    sdk: '@aws-sdk/client-eventbridge',
     className: 'EventBridgeClient',
     probe: { action: 'ListEventBuses', input: { Limit: 1 } },
   },

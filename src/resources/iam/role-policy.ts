@@ -65,6 +65,7 @@ export const rolePolicy: ResourceType = defineLinkType<Props, Found>({
     };
   },
   make: (aws, { role, name = '', document }) => put(aws, [role, name], document),
+  readyWith: ({ name }) => ({ name }),
   configure: (aws, { id, wanted }) => put(aws, identityIn(id), wanted.document),
   async remove(aws, { address }) {
     await aws.iam('DeleteRolePolicy', address);

@@ -175,7 +175,10 @@ export const role: ResourceType = defineArnType<Props, Role>({
   notFound: NOT_FOUND,
   expand,
 
-  create: async (aws, props) => made((await aws.iam('CreateRole', fitted(model.request(props)))).Role?.Arn),
+  async create(aws, props) {
+    const { Role } = await aws.iam('CreateRole', fitted(model.request(props)));
+    return { ...made(Role?.Arn), ready: { attributes: { uniqueId: Role?.RoleId } } };
+  },
 
   describe: async (aws, arn) => (await aws.iam('GetRole', { RoleName: endOfArn(arn) })).Role,
   all: async (aws) =>

@@ -13,7 +13,7 @@ export const iam: Service = {
   title: 'IAM',
   global: true,
   client: {
-    load: () => import('@aws-sdk/client-iam'),
+    sdk: '@aws-sdk/client-iam',
     className: 'IAMClient',
     probe: { action: 'ListRoles', input: { MaxItems: 1 } },
   },

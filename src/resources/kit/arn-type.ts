@@ -1,10 +1,17 @@
 /** What the tagged types whose id is an ARN share. */
 import { arnPattern, formatArn, partitionOf } from '../../model/arn.ts';
-import type { Change, Configured, MarkedObject, Observation, Occupant } from '../../model/cloud.ts';
+import type {
+  Attributes,
+  Change,
+  Configured,
+  MarkedObject,
+  Observation,
+  Occupant,
+} from '../../model/cloud.ts';
 import { ignoring } from '../../model/cloud-error.ts';
 import { mapConcurrently } from '../../model/concurrently.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { markInTags, type Tags } from '../../model/mark.ts';
+import { type Mark, markInTags, type Tags } from '../../model/mark.ts';
 import type { Aws } from './aws.ts';
 import { differences } from './compare.ts';
 import {
@@ -108,6 +115,8 @@ export function defineArnType<Props extends { tags: Tags }, Item extends object>
   const tagsOf = async (aws: Aws, item: Item): Promise<Tags> =>
     definition.tagsOf?.(item) ?? (await tagging.read?.(aws, arnOf(item))) ?? {};
 
+  const nameIn = (arn: string): Attributes | undefined => naming && { name: pattern.exec(arn)?.groups?.name };
+
   const unlessGone = <Result>(read: () => Promise<Result>): Promise<Result | undefined> =>
     read().catch(ignoring(...definition.notFound));
 
@@ -123,7 +132,7 @@ export function defineArnType<Props extends { tags: Tags }, Item extends object>
     if (seen.state === 'pending') return { ...seen, tags: await unlessGone(() => tagsOf(aws, item)) };
     const [arn, tags] = [arnOf(item), await tagsOf(aws, item)];
     if (seen.state === 'failed') return { ...seen, tags, actual: seen.actual && { ...seen.actual, tags } };
-    const name = naming && { name: pattern.exec(arn)?.groups?.name };
+    const name = nameIn(arn);
     return {
       ...seen,
       attributes: { arn, ...name, ...seen.attributes },
@@ -173,6 +182,12 @@ export function defineArnType<Props extends { tags: Tags }, Item extends object>
     ...definition,
     attributes: { ...ownAttributes(format, naming !== undefined), ...definition.attributes },
     inPlace: [...definition.inPlace, 'tags'],
+    async create(aws: Aws, props: Props, mark: Mark) {
+      const answer = await definition.create(aws, props, mark);
+      if (answer.id === undefined || !answer.ready) return answer;
+      const attributes = { arn: answer.id, ...nameIn(answer.id), ...answer.ready.attributes };
+      return { ...answer, ready: { ...answer.ready, attributes } };
+    },
     async observe(
       aws: Aws,
       id: string,

@@ -32,6 +32,8 @@ interface Linking<Props, Found> {
   look(aws: Aws, identity: string[]): Promise<Found | undefined>;
   /** The one write. If the place has been filled meanwhile it must fail, or the type say that it `takesOver`. */
   make(aws: Aws, props: Props): Promise<unknown>;
+  /** Set if it is ready once `make` has been answered, so that it need not be read back. These are its attributes then. */
+  readyWith?(props: Props): Attributes;
   /**
    * Called only for a link that is still as Dibs left it. A stale association id is no proof that
    * the link has gone, so its error code does not belong in `notFound`.
@@ -76,7 +78,7 @@ export function defineLinkType<Props, Found extends FoundLink<Props> = FoundLink
     ...link,
     async create(aws, props) {
       await link.make(aws, props);
-      return { id: idOf(props) };
+      return { id: idOf(props), ready: link.readyWith && { attributes: link.readyWith(props) } };
     },
     async occupant(aws, props) {
       const found = await link.look(aws, link.identity(props)).catch(isEmpty);

@@ -94,8 +94,8 @@ export interface Service {
   global?: true;
   /** Absent for the types that Dibs runs by itself. */
   client?: {
-    /** The SDK is imported at the first call: EC2's alone takes half a second. */
-    load(): Promise<object>;
+    /** The name of its package, which is loaded at the first call. */
+    sdk: string;
     className: string;
     options?: object;
     /** A cheap read. An error counts as an outage only if this fails too. */

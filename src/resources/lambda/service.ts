@@ -21,7 +21,7 @@ export const lambda: Service = {
   name: 'lambda',
   title: 'Lambda',
   client: {
-    load: () => import('@aws-sdk/client-lambda'),
+    sdk: '@aws-sdk/client-lambda',
     className: 'LambdaClient',
     probe: { action: 'ListFunctions', input: { MaxItems: 1 } },
   },

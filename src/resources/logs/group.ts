@@ -161,11 +161,11 @@ export const group: ResourceType = defineArnType<Props, LogGroup>({
 
   async create(aws, props) {
     const { name, kmsKeyId, logGroupClass, deletionProtection, tags } = props;
-    await aws.logs(
-      'CreateLogGroup',
-      fitted(model.request({ name, kmsKeyId, logGroupClass, deletionProtection, tags })),
-    );
-    return { id: await arnFor(aws, ARN, props) };
+    const given = { name, kmsKeyId, logGroupClass, deletionProtection, tags };
+    await aws.logs('CreateLogGroup', fitted(model.request(given)));
+    const id = await arnFor(aws, ARN, props);
+    const lacks = Object.keys(props).filter((field) => !(field in given));
+    return { id, ready: { attributes: { streamsArn: `${id}:*` }, lacks } };
   },
 
   async describe(aws, arn) {

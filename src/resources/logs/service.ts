@@ -12,7 +12,7 @@ export const logs: Service = {
   name: 'logs',
   title: 'CloudWatch Logs',
   client: {
-    load: () => import('@aws-sdk/client-cloudwatch-logs'),
+    sdk: '@aws-sdk/client-cloudwatch-logs',
     className: 'CloudWatchLogsClient',
     probe: { action: 'DescribeLogGroups', input: { limit: 1 } },
   },

@@ -24,7 +24,7 @@ export const rds: Service = {
   name: 'rds',
   title: 'RDS',
   client: {
-    load: () => import('@aws-sdk/client-rds'),
+    sdk: '@aws-sdk/client-rds',
     className: 'RDSClient',
     probe: { action: 'DescribeDBSubnetGroups', input: { MaxRecords: 20 } },
   },

@@ -59,10 +59,10 @@ export const subnetGroup: ResourceType = defineArnType<Props, DBSubnetGroup>({
   notFound: ['DBSubnetGroupNotFoundFault'],
   check,
 
-  create: async (aws, props) =>
-    made(
-      (await aws.rds('CreateDBSubnetGroup', fitted(model.request(props)))).DBSubnetGroup?.DBSubnetGroupArn,
-    ),
+  async create(aws, props) {
+    const { DBSubnetGroup } = await aws.rds('CreateDBSubnetGroup', fitted(model.request(props)));
+    return { ...made(DBSubnetGroup?.DBSubnetGroupArn), ready: { attributes: {} } };
+  },
 
   describe: async (aws, arn) =>
     (await aws.rds('DescribeDBSubnetGroups', { DBSubnetGroupName: endOfArn(arn) })).DBSubnetGroups?.[0],

@@ -17,7 +17,7 @@ export const route53: Service = {
   title: 'Route 53',
   global: true,
   client: {
-    load: () => import('@aws-sdk/client-route-53'),
+    sdk: '@aws-sdk/client-route-53',
     className: 'Route53Client',
     probe: { action: 'ListHostedZones', input: { MaxItems: 1 } },
   },

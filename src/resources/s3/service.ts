@@ -12,7 +12,7 @@ export const s3: Service = {
   name: 's3',
   title: 'S3',
   client: {
-    load: () => import('@aws-sdk/client-s3'),
+    sdk: '@aws-sdk/client-s3',
     className: 'S3Client',
     // A bucket's name must not decide which host a signed request goes to.
     options: { forcePathStyle: true },

@@ -12,7 +12,7 @@ export const secretsManager: Service = {
   name: 'secretsmanager',
   title: 'Secrets Manager',
   client: {
-    load: () => import('@aws-sdk/client-secrets-manager'),
+    sdk: '@aws-sdk/client-secrets-manager',
     className: 'SecretsManagerClient',
     probe: { action: 'ListSecrets', input: { MaxResults: 1 } },
   },

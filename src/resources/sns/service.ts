@@ -12,7 +12,7 @@ export const sns: Service = {
   name: 'sns',
   title: 'SNS',
   client: {
-    load: () => import('@aws-sdk/client-sns'),
+    sdk: '@aws-sdk/client-sns',
     className: 'SNSClient',
     probe: { action: 'ListTopics', input: {} },
   },

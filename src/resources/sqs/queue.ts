@@ -20,6 +20,7 @@ interface Props extends JsonObject {
 interface Queue {
   url: string;
   attributes: Record<string, string | undefined>;
+  tags: Tags;
 }
 
 const ARN = 'arn:{partition}:sqs:{region}:{account}:{name}';
@@ -128,17 +129,18 @@ export const queue: ResourceType = defineArnType<Props, Queue>({
 
   async describe(aws, arn) {
     const url = await queueUrl(aws, arn);
-    const { Attributes = {} } = await aws.sqs('GetQueueAttributes', {
-      QueueUrl: url,
-      AttributeNames: ['All'],
-    });
-    return { url, attributes: Attributes };
+    const [{ Attributes = {} }, { Tags = {} }] = await Promise.all([
+      aws.sqs('GetQueueAttributes', { QueueUrl: url, AttributeNames: ['All'] }),
+      aws.sqs('ListQueueTags', { QueueUrl: url }),
+    ]);
+    return { url, attributes: Attributes, tags: Tags };
   },
   async all(aws) {
     const { QueueUrls = [] } = await aws.sqs('ListQueues', { MaxResults: 1000 });
     return Promise.all(QueueUrls.map((url) => arnFor(aws, ARN, { name: endOfArn(url) })));
   },
   arnOf: ({ attributes }) => attributes.QueueArn,
+  tagsOf: ({ tags }) => tags,
   read({ url, attributes }) {
     const RedrivePolicy = attributes.RedrivePolicy ? JSON.parse(attributes.RedrivePolicy) : undefined;
     return {
@@ -149,8 +151,6 @@ export const queue: ResourceType = defineArnType<Props, Queue>({
   },
 
   tagging: {
-    read: async (aws, arn) =>
-      (await aws.sqs('ListQueueTags', { QueueUrl: await queueUrl(aws, arn) })).Tags ?? {},
     add: async (aws, arn, Tags) => aws.sqs('TagQueue', { QueueUrl: await queueUrl(aws, arn), Tags }),
     remove: async (aws, arn, TagKeys) =>
       aws.sqs('UntagQueue', { QueueUrl: await queueUrl(aws, arn), TagKeys }),

@@ -12,7 +12,7 @@ export const sqs: Service = {
   name: 'sqs',
   title: 'SQS',
   client: {
-    load: () => import('@aws-sdk/client-sqs'),
+    sdk: '@aws-sdk/client-sqs',
     className: 'SQSClient',
     // A queue's URL must not decide where a signed request goes.
     options: { useQueueUrlAsEndpoint: false },

@@ -12,7 +12,7 @@ export const ssm: Service = {
   name: 'ssm',
   title: 'Systems Manager',
   client: {
-    load: () => import('@aws-sdk/client-ssm'),
+    sdk: '@aws-sdk/client-ssm',
     className: 'SSMClient',
     probe: { action: 'GetParameter', input: { Name: '/aws/service/global-infrastructure/current-region' } },
   },

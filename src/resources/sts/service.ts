@@ -5,7 +5,7 @@ export const sts: Service = {
   name: 'sts',
   title: 'STS',
   client: {
-    load: () => import('@aws-sdk/client-sts'),
+    sdk: '@aws-sdk/client-sts',
     className: 'STSClient',
     probe: { action: 'GetCallerIdentity', input: {} },
   },
