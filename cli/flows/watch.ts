@@ -1,5 +1,6 @@
 /** Shows a stack's work until it settles: a line for each finished step and, in a terminal, what remains by wave. */
 
+import { isDeepStrictEqual } from 'node:util';
 import { everyItem, type LogRow, type Overview, type Stack } from '../../src/client/index.ts';
 import { formatDuration } from '../../src/model/duration.ts';
 import { pausedPart, pausesOf } from '../../src/model/pauses.ts';
@@ -145,13 +146,16 @@ async function animate({ out }: Cli, progress: ProgressTable): Promise<Animation
 export async function watch(cli: Cli, stack: Stack, { from, until }: WatchOptions = {}): Promise<Stack> {
   const progress = new ProgressTable(stack);
   let position = from;
+  let logged: Stack | undefined;
   let overview = await cli.dibs.overview();
   let lookedAt = performance.now();
   const animation = cli.out.live ? await animate(cli, progress) : undefined;
   const onProgress = async (current: Stack): Promise<void> => {
     const rows: LogRow[] = [];
     const start = position;
-    if (start) {
+    // Each step that is shown changes the stack, so a long wait costs one request each time and not two.
+    if (start && !isDeepStrictEqual(current, logged)) {
+      logged = current;
       const read = everyItem(({ limit, cursor = start.cursor }) =>
         cli.dibs.log({ stack: stack.id, since: start.since, limit, cursor }),
       );

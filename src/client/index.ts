@@ -138,6 +138,11 @@ export function isSettled({ status, cleanedUp, resources }: Stack): boolean {
   );
 }
 
+/** A wait looks often at first and then once a second, so that its cost and its lateness both stay small. */
+function longerPause(pauseMs: number): number {
+  return Math.min(pauseMs * 1.4, 1000);
+}
+
 /** Every item of a list, page after page. */
 export async function* everyItem<Item>(list: (paging: Paging) => Promise<Page<Item>>): AsyncGenerator<Item> {
   let cursor: string | undefined;
@@ -226,7 +231,7 @@ export class Dibs {
 
   /** Resolves once the stack has settled, however it ended. */
   async wait(stack: string, { signal = this.#signal, onProgress, until }: WaitOptions = {}): Promise<Stack> {
-    for (let [id, pauseMs] = [stack, 20]; ; pauseMs = Math.min(pauseMs * 1.3, 500)) {
+    for (let [id, pauseMs] = [stack, 20]; ; pauseMs = longerPause(pauseMs)) {
       const current = await this.#http.json<Stack>({ method: 'GET', path: ['stacks', id], signal });
       // A change that waited in line goes on in the stack that it was for.
       id = current.admittedTo ?? current.id;
@@ -326,7 +331,7 @@ export class Dibs {
     fleet: string,
     { signal = this.#signal, onProgress, until }: WaitOptions<Fleet> = {},
   ): Promise<Fleet> {
-    for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.3, 500)) {
+    for (let pauseMs = 20; ; pauseMs = longerPause(pauseMs)) {
       const current = await this.#http.json<Fleet>({
         method: 'GET',
         path: ['fleets', fleet],
