@@ -4,6 +4,7 @@ import { withoutOutsideSettings } from '../support/services/environment.ts';
 import { startPostgres } from '../support/services/postgres.ts';
 import { present, startFirst } from '../support/services/programs.ts';
 import { describeWithMoto, describeWithPostgres, motoUrl } from '../support/services.ts';
+import { openCloud } from './fixtures.ts';
 
 async function ask(url: string, sql: string) {
   const client = new pg.Client(url);
@@ -46,5 +47,18 @@ describeWithPostgres('a private Postgres', () => {
 describeWithMoto('the shared moto', () => {
   it('answers', async () => {
     expect((await fetch(`${motoUrl()}/moto-api/`)).status).toBe(200);
+  });
+
+  it("does not let one account's call decide what another's answer includes", async () => {
+    const [asking, other] = [await openCloud(), await openCloud()];
+    const keys = Array.from({ length: 20 }, (_, index) => ({ KeyName: `k${index}`, KeyType: 'ed25519' }));
+    for (const key of keys) await asking.ec2.createKeyPair(key);
+    for (let round = 0; round < 20; round += 1) {
+      const [{ KeyPairs }] = await Promise.all([
+        asking.ec2.describeKeyPairs({ IncludePublicKey: true }),
+        other.ec2.describeKeyPairs(),
+      ]);
+      expect(KeyPairs.filter(({ PublicKey }) => PublicKey)).toHaveLength(keys.length);
+    }
   });
 });

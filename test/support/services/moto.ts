@@ -26,7 +26,7 @@ const SETTINGS = {
   MOTO_IAM_LOAD_MANAGED_POLICIES: 'true',
   MOTO_ECS_SERVICE_RUNNING: '1',
   MOTO_ACM_VALIDATION_WAIT: '0',
-  PYTHONPATH: fileURLToPath(new URL('offline', import.meta.url)),
+  PYTHONPATH: fileURLToPath(new URL('before-moto', import.meta.url)),
   PYTHONDONTWRITEBYTECODE: '1',
 };
 
