@@ -18,6 +18,15 @@ function largeSpec(stack: string): string {
   return [`stack: ${stack}`, 'resources:', ...resources].join('\n');
 }
 
+/** About a kilobyte, and as large as `largeSpec` once its loops have run. Every copy claims the same queues. */
+function loopingTemplate(name: string): string {
+  const numbers = (length: number): string[] => Array.from({ length }, (_, index) => `n${index}`);
+  const queue = { Type: 'AWS::SQS::Queue', Properties: { QueueName: { 'Fn::Sub': 'q-${A}-${B}' } } };
+  const inner = { 'Fn::ForEach::B': ['B', numbers(RESOURCES / 100), { 'Q${A}x${B}': queue }] };
+  const Resources = { 'Fn::ForEach::A': ['A', numbers(100), inner] };
+  return JSON.stringify({ name, spec: { Transform: 'AWS::LanguageExtensions', Resources } });
+}
+
 /** With no retries, and the answer read and dropped. */
 async function call(url: string, token: string, body?: string): Promise<number> {
   const answer = await fetch(url, {
@@ -36,6 +45,10 @@ const FLOODS: Record<string, Flood> = {
     Array.from({ length: 150 }, () => call(`${url}/v1/stacks/large`, token)),
   '12 large specs': ({ url, token }) =>
     Array.from({ length: 12 }, (_, index) => call(`${url}/v1/stacks`, token, largeSpec(`rival-${index}`))),
+  '12 looping templates': ({ url, token }) =>
+    Array.from({ length: 12 }, (_, index) =>
+      call(`${url}/v1/stacks`, token, loopingTemplate(`loop-${index}`)),
+    ),
 };
 
 /** The longest that a bystander waits for anything during the flood, and the server's memory at its highest. */
@@ -87,7 +100,7 @@ export default async function floods({ postgres, runs }: Lab): Promise<Figure[]>
         target,
       },
       {
-        name: "The server's memory meanwhile",
+        name: `The server's memory during ${name}`,
         dibs: `${rounded(mebibytes)} MiB`,
         beside: `allowed: ${MOST_MIB} MiB`,
         ratio: mebibytes / MOST_MIB,

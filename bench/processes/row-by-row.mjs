@@ -83,7 +83,11 @@ class RowByRowGate extends Gate {
       ...requestFor(application),
       outline: runAtOnce(outline(application.submission, context)),
     };
-    const candidate = makeCandidate(randomUUID(), request, await resolveSubmission(context, memo, request));
+    const candidate = await makeCandidate(
+      randomUUID(),
+      request,
+      await resolveSubmission(context, memo, request),
+    );
     await context.database.transaction((sql) => insertRows(sql, candidate));
     context.database.announce();
     const stack = { ...candidate.stack, createdAt: Date.now(), now: Date.now(), expiresAt: null };

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { compileTemplate, isTemplate } from '../../src/cloudformation/index.ts';
 import { isDibsError } from '../../src/model/errors.ts';
 import type { JsonObject } from '../../src/model/json.ts';
+import { runAtOnce } from '../../src/model/steps.ts';
 import { isGeneric } from '../../src/model/type-schema.ts';
 import { readDocument } from '../../src/spec/document.ts';
 import { Facts } from '../../src/spec/facts.ts';
@@ -56,7 +57,7 @@ async function readTemplate(folder: string, file: string): Promise<Template | un
     const facts = Facts.offline();
     const params = await supplyParameters(template.value, IMAGINED);
     const inputs = { name: PARENT_STACK, params, facts, defaultRegion: TEST_REGION, ignoreCfnHelpers: true };
-    const { nodes } = compileTemplate(document, { ...inputs, catalogue });
+    const { nodes } = runAtOnce(compileTemplate(document, { ...inputs, catalogue }));
     template.imports = facts.entries().flatMap(({ lookUp }) => (lookUp.kind === 'import' ? lookUp.name : []));
     template.hasGeneric = nodes.some(({ type }) => isGeneric(type));
     template.exports = nodes.flatMap(({ type, props }) => (type === 'export' ? String(props.name) : []));

@@ -1,4 +1,5 @@
-/** A candidate is a revision that has been planned but not admitted, with everything that it must claim. Pure. */
+/** A candidate is a revision that has been planned but not admitted, with everything that it must claim. No I/O. */
+
 import { isTemplate } from '../cloudformation/index.ts';
 import { indexBy, unique } from '../model/collections.ts';
 import { retarget } from '../model/deferred.ts';
@@ -6,6 +7,7 @@ import { DibsError } from '../model/errors.ts';
 import { sameJson } from '../model/json.ts';
 import type { RevisionTerms, StackState } from '../model/records.ts';
 import type { Caller } from '../model/statuses.ts';
+import { runInSlices } from '../model/steps.ts';
 import type { Conflict } from '../model/wire/problem.ts';
 import { type Change, type Holdings, NOTHING } from '../plan/change.ts';
 import type { RangeRequest } from '../plan/claims.ts';
@@ -126,18 +128,18 @@ function checkReplace({ submission, repairs }: Request, { nodes }: Resolution['c
     );
 }
 
-export function makeCandidate(
+export async function makeCandidate(
   id: string,
   request: Request,
   resolution: Resolution,
   current?: CurrentStack,
-): Candidate {
+): Promise<Candidate> {
   const { compiled } = resolution;
   const { submission, repairs } = request;
   checkReplace(request, compiled);
   const stack = current ? nextRevision(current.state, submission) : newStack(id, request, compiled);
   const { revision } = stack;
-  const change = planChange(compiled, resolution.existing, current?.holdings ?? NOTHING, {
+  const planning = planChange(compiled, resolution.existing, current?.holdings ?? NOTHING, {
     ...submission,
     missing: resolution.missing,
     ...repairs,
@@ -147,6 +149,7 @@ export function makeCandidate(
     departed: { ...submission.restores?.departed, ...current?.state.good?.terms.departed },
     room: resolution.room,
   });
+  const change = await runInSlices(planning);
   const work = planInitialWork(change, stack, current?.state ?? { objects: [], tasks: [] }, repairs?.drifted);
   const objectIds = new Map(change.steps.map(({ node, objectId }) => [node.key, objectId]));
   const held = new Set(current?.state.objects.map(({ blueprint }) => blueprint.name));

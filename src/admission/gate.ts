@@ -31,10 +31,12 @@ import {
   untilDecided,
   withTicket,
 } from './decision.ts';
+import { Intake } from './intake.ts';
 import { canWaitFor, joinLine } from './line/join.ts';
 import { LineServer } from './line/server.ts';
+import { prepareCandidate } from './prepare.ts';
 import * as refusals from './refusals.ts';
-import { type GateInput, type ParsedRequest, parseArrival } from './request.ts';
+import type { GateInput, ParsedRequest } from './request.ts';
 import { resolveSubmission } from './resolve.ts';
 import { admitChange, readCurrentStack } from './revise.ts';
 
@@ -61,6 +63,7 @@ export class Gate {
   /** Look-ups that requests share. */
   readonly memo = new Memo();
   readonly line: LineServer;
+  readonly intake: Intake;
   readonly #lockWaits: TeamLimiter;
   readonly #newStacks: Batcher<Candidate, StackRecord>;
 
@@ -73,6 +76,7 @@ export class Gate {
       mayWait: WAITING_FOR_LOCKS,
       refusal: "Too many of your team's requests are waiting for each other. Try again shortly.",
     });
+    this.intake = new Intake(context);
     this.line = new LineServer(context, this.memo);
     const admit = (candidates: Candidate[], lockTimeoutMs?: number): Promise<StackRecord[]> =>
       database.transaction((sql) => admitNewStacks(sql, candidates, settings.DIBS_MAX_HOLDS), {
@@ -109,9 +113,12 @@ export class Gate {
   }
 
   /** Throws a `refused` error that lists every conflict. */
-  async submit(input: GateInput): Promise<Admission> {
+  submit(input: GateInput): Promise<Admission> {
+    return this.intake.take(input, (request) => this.#submit(request));
+  }
+
+  async #submit(arrived: ParsedRequest): Promise<Admission> {
     const { database } = this.context;
-    const arrived = await parseArrival(input, this.context);
     const { mayChange, outline, ifMatch, order, submission } = arrived;
     // A repair uses what its stack has already, whoever uploaded it.
     if (!arrived.repairs)
@@ -187,11 +194,7 @@ export class Gate {
 
   async #create(request: ParsedRequest, explainAbort: boolean): Promise<Admission> {
     const { context } = this;
-    const candidate = makeCandidate(
-      randomUUID(),
-      request,
-      await resolveSubmission(context, this.memo, request),
-    );
+    const candidate = await prepareCandidate(context, this.memo, request);
     try {
       abortUnless(
         candidate.conflicts.length + (await arrivalConflicts(context.database, candidate)).length === 0,
@@ -225,18 +228,14 @@ export class Gate {
       if (!(error instanceof AdmissionAborted)) throw error;
       return this.#explain(
         request,
-        makeCandidate(live.id, request, resolution, await readCurrentStack(database, before)),
+        await makeCandidate(live.id, request, resolution, await readCurrentStack(database, before)),
         live,
       );
     }
   }
 
   async #requeue(request: ParsedRequest, waiting: StackRecord): Promise<Admission> {
-    const candidate = makeCandidate(
-      randomUUID(),
-      request,
-      await resolveSubmission(this.context, this.memo, request),
-    );
+    const candidate = await prepareCandidate(this.context, this.memo, request);
     return this.#queueOrRefuse(
       candidate,
       request,

@@ -1,11 +1,11 @@
 /** The plan: the gate's decision, reported and not carried out. It claims nothing. */
 
-import { randomUUID } from 'node:crypto';
 import { currentRevision, type StackRecord, type StackState } from '../model/records.ts';
+import { runInSlices } from '../model/steps.ts';
 import type { Plan } from '../model/wire/change.ts';
 import { describeChange, describeSettings, valueFormatter } from '../plan/describe.ts';
 import { missingAssets } from './assets.ts';
-import { type Candidate, makeCandidate } from './candidate.ts';
+import type { Candidate } from './candidate.ts';
 import type { Context } from './context.ts';
 import {
   decide,
@@ -17,17 +17,16 @@ import {
 } from './decision.ts';
 import type { Gate } from './gate.ts';
 import { protectionWarnings, usersAffected } from './impact.ts';
-import { type GateInput, type ParsedRequest, parseArrival } from './request.ts';
-import { resolveSubmission } from './resolve.ts';
-import { readCurrentStack } from './revise.ts';
+import { prepareCandidate } from './prepare.ts';
+import type { GateInput, ParsedRequest } from './request.ts';
 
 type Effects = Omit<Plan, 'stack' | 'ifMatch' | 'ticket'>;
 
-export function describeCandidate(
+export async function describeCandidate(
   context: Context,
   candidate: Candidate,
   before: StackState | undefined,
-): Pick<Plan, 'changes' | 'settings'> {
+): Promise<Pick<Plan, 'changes' | 'settings'>> {
   const keys = new Map([
     ...(before?.objects ?? []).map(({ id, blueprint }) => [id, blueprint.key] as const),
     ...candidate.change.steps.map(({ objectId, node }) => [objectId, node.key] as const),
@@ -35,7 +34,7 @@ export function describeCandidate(
   const show = valueFormatter(candidate.resolution.compiled.catalogue, keys, candidate.secrets);
   const sourceNames = new Map(candidate.resolution.sourceStacks.map(({ stack }) => [stack.id, stack.name]));
   return {
-    changes: describeChange(candidate.change, context.catalogue, show, sourceNames),
+    changes: await runInSlices(describeChange(candidate.change, context.catalogue, show, sourceNames)),
     settings: describeSettings(before?.good?.terms, candidate.terms, show),
   };
 }
@@ -47,16 +46,10 @@ async function effectsOf(
 ): Promise<Effects> {
   const { database } = context;
   const before = live && live.status !== 'QUEUED' ? await readStateAtRevision(database, live) : undefined;
-  const resolution = await resolveSubmission(context, memo, { ...request, before });
-  const candidate = makeCandidate(
-    live?.id ?? randomUUID(),
-    request,
-    resolution,
-    before && (await readCurrentStack(database, before)),
-  );
-  const { changes, settings } = describeCandidate(context, candidate, before);
+  const candidate = await prepareCandidate(context, memo, request, { before, id: live?.id });
+  const { changes, settings } = await describeCandidate(context, candidate, before);
   return {
-    warnings: [...resolution.compiled.warnings, ...protectionWarnings(candidate, changes, before)],
+    warnings: [...candidate.resolution.compiled.warnings, ...protectionWarnings(candidate, changes, before)],
     changes,
     settings,
     affects: await usersAffected(database, candidate, changes, before),
@@ -64,13 +57,14 @@ async function effectsOf(
   };
 }
 
-export async function planRequest(gate: Gate, input: GateInput): Promise<Plan> {
-  const { database } = gate.context;
+export function planRequest(gate: Gate, input: GateInput): Promise<Plan> {
   // A plan is where a precondition comes from, so it is subject to none.
-  const request = await withTicket(
-    database,
-    await parseArrival({ ...input, ifMatch: undefined }, gate.context),
-  );
+  return gate.intake.take({ ...input, ifMatch: undefined }, (arrived) => plan(gate, arrived));
+}
+
+async function plan(gate: Gate, arrived: ParsedRequest): Promise<Plan> {
+  const { database } = gate.context;
+  const request = await withTicket(database, arrived);
   const { name, warnings } = request.outline.compiled;
   const missing = await missingAssets(database, request.caller.team, request.submission.source);
   return untilDecided(async () => {

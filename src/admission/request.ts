@@ -1,11 +1,11 @@
-/** A request to the gate, and what can be said of it before anything is read. Pure. */
+/** A request to the gate, and what can be said of it before anything is read. No I/O. */
 
 import { requireWithinReach } from '../access/visibility.ts';
 import { formatDuration } from '../model/duration.ts';
 import { DibsError, invalidSpec } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Caller } from '../model/statuses.ts';
-import { runAtOnce, runInSlices, type Steps } from '../model/steps.ts';
+import { runInSlices, type Steps } from '../model/steps.ts';
 import { withJsonScalars } from '../spec/json-fields.ts';
 import type { Repairs, Request } from './candidate.ts';
 import type { Context } from './context.ts';
@@ -55,17 +55,12 @@ export function checkQueue(queueMs: number = 0): void {
     );
 }
 
-export function parseRequest(input: GateInput, context: Context): ParsedRequest {
-  return runAtOnce(parseInSteps(input, context));
+/** For a request that has its place in its stack's order already, or needs none. */
+export function parseRequest(input: GateInput, context: Context): Promise<ParsedRequest> {
+  return runInSlices(parseInSteps(input, context));
 }
 
-/** Other requests may run meanwhile, but only if this one has the ticket that keeps its place among them. */
-export async function parseArrival(input: GateInput, context: Context): Promise<ParsedRequest> {
-  const run = input.submission.ticket === undefined ? runAtOnce : runInSlices;
-  return run(parseInSteps(input, context));
-}
-
-function* parseInSteps(input: GateInput, context: Context): Steps<ParsedRequest> {
+export function* parseInSteps(input: GateInput, context: Context): Steps<ParsedRequest> {
   const { settings } = context;
   const { submission, name: addressed } = input;
   if ((submission.holdMs ?? 0) > settings.DIBS_MAX_HOLD)

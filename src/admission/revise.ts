@@ -123,7 +123,7 @@ export async function admitChange(
   if (!state || !isAtRest(state.stack) || state.stack.revision !== seen.revision)
     throw new AdmissionAborted('the stack has moved on');
   abortUnless(ownersUnchanged(owners, resolution, locked));
-  const candidate = makeCandidate(seen.id, request, resolution, await readCurrentStack(sql, state));
+  const candidate = await makeCandidate(seen.id, request, resolution, await readCurrentStack(sql, state));
   if (changesNothing(candidate, state)) {
     const { good } = state;
     // It has read other stacks' values afresh, so it is no longer stale.

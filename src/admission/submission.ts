@@ -13,7 +13,7 @@ import { duration } from '../model/wire/requests.ts';
 import type { Catalogue } from '../resources/kit/catalogue.ts';
 import { compileSpecInSteps } from '../spec/compile.ts';
 import { read } from '../spec/conform.ts';
-import { asWritten, type Document, readDocument, subDocument } from '../spec/document.ts';
+import { asWritten, type Document, readDocumentInSteps, subDocument } from '../spec/document.ts';
 import type { Facts } from '../spec/facts.ts';
 import { Issues } from '../spec/issues.ts';
 import type { CompiledStack, Inputs } from '../spec/stack.ts';
@@ -59,11 +59,15 @@ export interface Submission {
   restores?: Pick<RevisionTerms, 'pinned' | 'departed'> & { revision: number };
 }
 
-/** Takes a bare spec, or `{spec, params, …}` where `spec` is an object or a file's text. */
 export function readSubmission(body: Uint8Array | string): Submission {
+  return runAtOnce(readSubmissionInSteps(body));
+}
+
+/** Takes a bare spec, or `{spec, params, …}` where `spec` is an object or a file's text. */
+export function* readSubmissionInSteps(body: Uint8Array | string): Steps<Submission> {
   if (Buffer.byteLength(body) > LIMITS.bodyBytes)
     throw new DibsError('too-large', `A spec takes at most ${LIMITS.bodyBytes / 1024 / 1024} MiB.`);
-  const outer = readDocument(body);
+  const outer = yield* readDocumentInSteps(body);
   const wrapped = isObject(outer.value) && Object.hasOwn(outer.value, 'spec');
   const issues: Issues = new Issues(outer);
   const options = read(optionsSchema, wrapped ? outer.value : {}, [], { issues });
@@ -82,7 +86,7 @@ export function readSubmission(body: Uint8Array | string): Submission {
     ...rest
   } = options ?? {};
   const document =
-    typeof spec === 'string' ? readDocument(spec) : inline ? subDocument(outer, 'spec') : outer;
+    typeof spec === 'string' ? yield* readDocumentInSteps(spec) : inline ? subDocument(outer, 'spec') : outer;
   return {
     document,
     source: {
@@ -121,7 +125,6 @@ export function compileSubmission(...args: Parameters<typeof compileInSteps>): C
   return runAtOnce(compileInSteps(...args));
 }
 
-/** A template is one step, since it may be compiled several times over to try its assumptions. */
 export function* compileInSteps(
   { document, source, looseBooleans, generated }: Submission,
   facts: Facts,
@@ -141,6 +144,6 @@ export function* compileInSteps(
     ...source,
   };
   return isTemplate(document.value)
-    ? compileTemplate(document, inputs)
+    ? yield* compileTemplate(document, inputs)
     : yield* compileSpecInSteps(document, inputs);
 }

@@ -1,4 +1,5 @@
 /** The `Conditions` and `Rules` sections. */
+
 import { indexBy } from '../model/collections.ts';
 import { isDeferred, type Reference, referencesIn } from '../model/deferred.ts';
 import { ExpressionError, type Value } from '../model/functions.ts';
@@ -11,6 +12,7 @@ import {
   type Path,
   sameJson,
 } from '../model/json.ts';
+import { runAtOnce } from '../model/steps.ts';
 import { PARAMS } from '../resources/kit/template.ts';
 import { didYouMean } from '../spec/issues.ts';
 import { withSecretsUnresolved } from './dynamic-references.ts';
@@ -41,7 +43,7 @@ export class Conditions {
     template: JsonObject,
     private readonly evaluator: Evaluator,
   ) {
-    this.written = indexBy(sectionOf(template, 'Conditions', evaluator), ({ key }) => key);
+    this.written = indexBy(runAtOnce(sectionOf(template, 'Conditions', evaluator)), ({ key }) => key);
   }
 
   holds(name: string): boolean {

@@ -1,8 +1,10 @@
 /** Walks what a template wrote, and calls the intrinsic functions that it finds. */
+
 import { UNKNOWN } from '../model/deferred.ts';
 import { ExpressionError, type Value } from '../model/functions.ts';
 import { isObject, type Json, type JsonObject, own, type Path } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
+import { runAtOnce } from '../model/steps.ts';
 import type { Term } from '../resources/kit/template.ts';
 import { didYouMean } from '../spec/issues.ts';
 import type { Context } from './context.ts';
@@ -77,7 +79,7 @@ export class Evaluator {
     }
     const invocation = invocationOf(written, at, false);
     if (invocation) return this.invoke(invocation, at);
-    const entries = entriesOf(written, at, this).map((entry): [string, Term] => [
+    const entries = runAtOnce(entriesOf(written, at, this)).map((entry): [string, Term] => [
       this.context.spend(entry.key, at),
       this.evaluate(entry.written, entry.at),
     ]);

@@ -1,9 +1,11 @@
 /** CloudFormation templates as input: a translation to a native spec, and then the ordinary checks. */
+
 import { dump } from 'js-yaml';
 import { invalidSpec, isDibsError } from '../model/errors.ts';
 import { formatPath, type JsonObject, type Path } from '../model/json.ts';
+import { runAtOnce, type Steps } from '../model/steps.ts';
 import type { SpecIssue } from '../model/wire/problem.ts';
-import { compileSpec } from '../spec/compile.ts';
+import { compileSpec, compileSpecInSteps } from '../spec/compile.ts';
 import type { Document } from '../spec/document.ts';
 import { Facts } from '../spec/facts.ts';
 import type { CompiledStack, Inputs } from '../spec/stack.ts';
@@ -13,13 +15,24 @@ import { type Translation, translateTemplate } from './translate.ts';
 
 export { isTemplate } from '../spec/yaml11.ts';
 
-function compileTranslation(translation: Translation, facts: Facts, inputs: TemplateInputs): CompiledStack {
+function* compileTranslation(
+  translation: Translation,
+  facts: Facts,
+  inputs: TemplateInputs,
+): Steps<CompiledStack> {
   const { document, params, secrets, warnings } = translation;
   // All that it makes is in templates that have yet to be read.
   if (Object.keys(document.value.resources ?? {}).length === 0) return { ...bareStack(inputs), warnings };
   const { region, catalogue, assetAt } = inputs;
   return {
-    ...compileSpec(document, { params, secrets, facts, catalogue, assetAt, defaultRegion: region }),
+    ...(yield* compileSpecInSteps(document, {
+      params,
+      secrets,
+      facts,
+      catalogue,
+      assetAt,
+      defaultRegion: region,
+    })),
     warnings,
   };
 }
@@ -37,12 +50,12 @@ function bareStack({ name, account, region, catalogue }: TemplateInputs): Compil
 }
 
 /** Returns its errors if it had to assume anything, and otherwise throws them. */
-function compileAssuming(
+function* compileAssuming(
   template: Document,
   inputs: TemplateInputs,
   facts: Facts,
-): Compilation & { unanswered: SpecIssue[] } {
-  const { context, translation } = translateTemplate(template, inputs);
+): Steps<Compilation & { unanswered: SpecIssue[] }> {
+  const { context, translation } = yield* translateTemplate(template, inputs);
   const { unanswered, comparisons } = context;
   const assumptions = {
     unanswered: context.located(unanswered),
@@ -51,7 +64,7 @@ function compileAssuming(
   };
   try {
     // What a wrong assumption leads to must not be looked up, or it would count as used.
-    const stack = compileTranslation(
+    const stack = yield* compileTranslation(
       translation(),
       unanswered.length > 0 ? new Facts({}, facts.areFinal) : facts,
       inputs,
@@ -67,10 +80,10 @@ function compileAssuming(
  * While a look-up that decides the template's shape has no answer, the result is provisional, and
  * says so in its warnings. The caller fetches what was asked and compiles again, as for any spec.
  */
-export function compileTemplate(
+export function* compileTemplate(
   template: Document,
   inputs: Inputs & Pick<TemplateInputs, 'ignoreCfnHelpers' | 'templateAt' | 'looseBooleans'>,
-): CompiledStack {
+): Steps<CompiledStack> {
   const { name, facts, defaultRegion } = inputs;
   if (name === undefined) {
     const message =
@@ -79,7 +92,7 @@ export function compileTemplate(
   }
   const region = (inputs.region ?? defaultRegion).trim().toLowerCase();
   const given = { ...inputs, name, region };
-  const first = compileAssuming(template, given, facts);
+  const first = yield* compileAssuming(template, given, facts);
   const { unanswered } = first;
   if (first.stack)
     return {
@@ -89,7 +102,9 @@ export function compileTemplate(
     };
   // A server will have the answers in a moment, and judge the template by them.
   const other = facts.areFinal
-    ? tryOtherAssumptions(first, (assumed) => compileAssuming(template, { ...given, assumed }, facts))
+    ? tryOtherAssumptions(first, (assumed) =>
+        runAtOnce(compileAssuming(template, { ...given, assumed }, facts)),
+      )
     : undefined;
   const possibleErrors = first.errors.map((each) => ({
     ...each,
@@ -110,10 +125,10 @@ export function convertTemplate(
   template: Document,
   inputs: TemplateInputs,
 ): { spec: JsonObject; warnings: SpecIssue[] } {
-  const { context, translation: translated } = translateTemplate(template, inputs);
+  const { context, translation: translated } = runAtOnce(translateTemplate(template, inputs));
   const translation = translated();
   if (context.unanswered.length > 0) throw invalidSpec(context.located(context.unanswered));
-  const { warnings } = compileTranslation(translation, inputs.facts ?? Facts.offline(), inputs);
+  const { warnings } = runAtOnce(compileTranslation(translation, inputs.facts ?? Facts.offline(), inputs));
   return { spec: translation.document.value, warnings };
 }
 

@@ -3,6 +3,7 @@ import { isDeferred, UNKNOWN } from '../model/deferred.ts';
 import { ExpressionError } from '../model/functions.ts';
 import { isObject, type Json, type JsonObject, type Path } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
+import type { Steps } from '../model/steps.ts';
 import type { Term } from '../resources/kit/template.ts';
 import type { Context } from './context.ts';
 import { argumentsOf } from './invocation.ts';
@@ -75,7 +76,7 @@ function itemsOf(collection: Json | undefined, at: Path, looping: Looping): stri
   return items;
 }
 
-function expand({ key: name, at, written: argument = null }: Entry, looping: Looping): Entry[] {
+function* expand({ key: name, at, written: argument = null }: Entry, looping: Looping): Steps<Entry[]> {
   const { context, scope } = looping;
   requireExtensions(scope, 'Fn::ForEach');
   const invocation = { name: 'Fn::ForEach', argument, at };
@@ -83,22 +84,32 @@ function expand({ key: name, at, written: argument = null }: Entry, looping: Loo
   if (typeof identifier !== 'string' || !isObject(fragment))
     throw new ExpressionError(`${name} takes a name for each item, a list, and a mapping to repeat`);
   const spend = (text: string): string => context.spend(text, at);
-  return itemsOf(collection, [...at, 1], looping).flatMap((item) => {
+  const entries: Entry[][] = [];
+  for (const item of itemsOf(collection, [...at, 1], looping)) {
     const round = { identifier, item, spend };
-    return Object.entries(fragment).flatMap(([key, value]) => {
+    for (const [key, value] of Object.entries(fragment)) {
       const entry = { key: fill(key, round), at: [...at, 2, key], written: substitute(value, round) };
-      return LOOP.test(key) ? expand(entry, looping) : [entry];
-    });
-  });
+      entries.push(LOOP.test(key) ? yield* expand(entry, looping) : [entry]);
+    }
+    yield;
+  }
+  return entries.flat();
+}
+
+function* attemptInSteps(loop: Entry, looping: Looping): Steps<Entry[] | undefined> {
+  for (const steps = expand(loop, looping); ; yield) {
+    const step = looping.context.attempt(loop.at, () => steps.next());
+    if (!step || step.done) return step?.value;
+  }
 }
 
 /** A mapping's members, with each loop's in its place. */
-export function entriesOf(mapping: JsonObject, at: Path, looping: Looping): Entry[] {
+export function* entriesOf(mapping: JsonObject, at: Path, looping: Looping): Steps<Entry[]> {
   const { context, scope } = looping;
   const entries = new Map<string, Entry>();
   for (const [key, written] of Object.entries(mapping)) {
     const entry = { key, at: [...at, key], written };
-    const made = LOOP.test(key) ? context.attempt(entry.at, () => expand(entry, looping)) : [entry];
+    const made = LOOP.test(key) ? yield* attemptInSteps(entry, looping) : [entry];
     scope.incomplete ||= !made;
     for (const each of made ?? []) {
       if (each.key === '__proto__') context.issues.add(each.at, '"__proto__" cannot be a key');

@@ -1,6 +1,8 @@
 /** The `Outputs` section. An export becomes a resource, since its name is a claim. */
+
 import { referencesIn } from '../model/deferred.ts';
 import type { JsonObject } from '../model/json.ts';
+import { runAtOnce } from '../model/steps.ts';
 import { type Fields, Resource, type Term } from '../resources/kit/template.ts';
 import { applyTable, resourceIn } from '../resources/kit/template-rules.ts';
 import type { Conditions } from './conditions.ts';
@@ -21,7 +23,7 @@ export function readOutputs(template: JsonObject, evaluator: Evaluator, conditio
   const { context, scope } = evaluator;
   const outputs: Outputs = { values: new Map(), unwanted: new Set(), exports: [] };
   for (const { id, at, written } of membersOf(
-    sectionOf(template, 'Outputs', evaluator),
+    runAtOnce(sectionOf(template, 'Outputs', evaluator)),
     KEYS,
     context.issues,
   )) {

@@ -1,8 +1,10 @@
 /** The `Resources` section to native resources. */
+
 import { defer, isDeferred, referencesIn, soleReference, UNKNOWN } from '../model/deferred.ts';
 import { ExpressionError, type Value } from '../model/functions.ts';
 import { isObject, type JsonObject, own, type Path } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
+import type { Steps } from '../model/steps.ts';
 import { isGeneric } from '../model/type-schema.ts';
 import { type Fields, PARAMS, Resource, type Siblings, textOf } from '../resources/kit/template.ts';
 import { applyTable, remark } from '../resources/kit/template-rules.ts';
@@ -13,11 +15,12 @@ import type { Context } from './context.ts';
 import type { Evaluator } from './evaluate.ts';
 import { genericMapping, goesViaCloudControl, readGeneric, whyUnsupported, withFallBack } from './generic.ts';
 import { stackId } from './intrinsics.ts';
+import type { Entry } from './loops.ts';
 import { type Mapping, mappingsOf } from './mappings.ts';
 import { NESTED_STACK, type NestedTemplate, nestedName, readNested } from './nested.ts';
 import type { Outputs } from './outputs.ts';
 import { mergeRepeats } from './repeats.ts';
-import { membersOf, sectionOf } from './sections.ts';
+import { membersOf } from './sections.ts';
 import { plainValue } from './terms.ts';
 import { UPDATE_POLICIES } from './update-policies.ts';
 import { type Ends, endsOf, waitFor } from './waits.ts';
@@ -95,7 +98,7 @@ export class Resources {
   private readonly readers: Declared[] = [];
 
   constructor(
-    template: JsonObject,
+    entries: readonly Entry[],
     private readonly evaluator: Evaluator,
     private readonly conditions: Conditions,
     private readonly open: (nested: NestedTemplate) => Opened,
@@ -104,7 +107,7 @@ export class Resources {
     this.mappings = mappingsOf(this.context.inputs.catalogue.all());
     const { issues } = this.context;
     const { parameters, prefix, at } = evaluator.scope;
-    const members = membersOf(sectionOf(template, 'Resources', evaluator), KEYS, issues);
+    const members = membersOf(entries, KEYS, issues);
     if (members.length > LIMITS.resources)
       issues.stop([...at, 'Resources'], `a stack may have at most ${LIMITS.resources} resources`);
     for (const member of members) {
@@ -157,13 +160,14 @@ export class Resources {
   }
 
   /** With the resources of all nested stacks, which can complete and repeat each other's as one template's can. */
-  translate(): { resources: Resource[]; exports: Resource[] } {
+  *translate(): Steps<{ resources: Resource[]; exports: Resource[] }> {
     const wanted = this.wanted();
     const builders = new Map<string, Resource>();
     for (const [section, declared] of wanted) {
       if (declared.typeName === NESTED_STACK) continue;
       const builder = section.reading(declared, () => section.builder(declared));
       if (builder) builders.set(builder.key, builder);
+      yield;
     }
     const siblings = siblingsOf(builders, this.context);
     const mappings = new Map(wanted.map(([, { id, mapping }]) => [id, mapping]));
@@ -176,8 +180,10 @@ export class Resources {
         declared.id,
         withFallBack(declared, this.context, () => this.context.attempt(builder.at, finish)) ?? [builder],
       );
+      yield;
     }
     mergeRepeats(made, (id) => mappings.get(id));
+    yield;
     return {
       resources: this.complete(made),
       exports: wanted.flatMap(([, { nested }]) => nested?.opened?.outputs.exports ?? []),

@@ -1,5 +1,6 @@
 /** Reading the parts of a template that hold no functions. */
 import { isObject, type Json, type JsonObject, type Path } from '../model/json.ts';
+import type { Steps } from '../model/steps.ts';
 import { didYouMean, type Issues } from '../spec/issues.ts';
 import { type Entry, entriesOf, type Looping } from './loops.ts';
 import { refusalOf } from './transforms.ts';
@@ -40,7 +41,7 @@ export function membersOf(
 }
 
 /** What is in `Conditions`, `Resources` or `Outputs`, where loops may stand. */
-export function sectionOf(template: JsonObject, section: string, looping: Looping): Entry[] {
+export function sectionOf(template: JsonObject, section: string, looping: Looping): Steps<Entry[]> {
   const at = [...looping.scope.at, section];
   return entriesOf(mappingAt(template[section], at, looping.context.issues), at, looping);
 }

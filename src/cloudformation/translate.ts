@@ -4,6 +4,7 @@ import { indexBy } from '../model/collections.ts';
 import { isDibsError } from '../model/errors.ts';
 import type { Value } from '../model/functions.ts';
 import { isObject, type JsonObject, type Path } from '../model/json.ts';
+import { mapInSteps, runAtOnce, type Steps } from '../model/steps.ts';
 import type { SpecIssue } from '../model/wire/problem.ts';
 import { shapeOf } from '../resources/kit/shape.ts';
 import type { Fields, Resource, Term } from '../resources/kit/template.ts';
@@ -21,7 +22,7 @@ import { readOutputs, share } from './outputs.ts';
 import { readParameters } from './parameters.ts';
 import { type Opened, Resources } from './resources.ts';
 import { rootScope, type Scope } from './scope.ts';
-import { checkKeys } from './sections.ts';
+import { checkKeys, sectionOf } from './sections.ts';
 import { readSettings } from './settings.ts';
 import { originOf } from './terms.ts';
 import { readTransforms } from './transforms.ts';
@@ -48,12 +49,12 @@ export interface Translation {
   warnings: SpecIssue[];
 }
 
-function open(
+function* open(
   written: JsonObject,
   scope: Scope,
   context: Context,
   passed?: NestedTemplate['passed'],
-): Opened & { evaluator: Evaluator } {
+): Steps<Opened & { evaluator: Evaluator }> {
   const template = withJsonScalars(written, context.inputs.catalogue);
   checkKeys(template, SECTIONS, scope.at, context.issues);
   readTransforms(template, scope, context.issues);
@@ -61,8 +62,9 @@ function open(
   const evaluator = new Evaluator(template, scope, context, INTRINSICS);
   const conditions = new Conditions(template, evaluator);
   evaluator.holds = (name) => conditions.holds(name);
-  const resources = new Resources(template, evaluator, conditions, (nested) =>
-    open(nested.template, nested.scope, context, nested.passed),
+  const entries = yield* sectionOf(template, 'Resources', evaluator);
+  const resources = new Resources(entries, evaluator, conditions, (nested) =>
+    runAtOnce(open(nested.template, nested.scope, context, nested.passed)),
   );
   evaluator.resourceValue = (id, attribute) => resources.valueOf(id, attribute);
   evaluator.resourceIds = resources.ids();
@@ -76,9 +78,10 @@ interface Sections {
   settings: Fields;
 }
 
-function translateSections(template: JsonObject, context: Context): Sections {
-  const { resources: section, outputs, evaluator } = open(template, rootScope(), context);
-  const made = section.translate();
+function* translateSections(template: JsonObject, context: Context): Steps<Sections> {
+  const { resources: section, outputs, evaluator } = yield* open(template, rootScope(), context);
+  yield;
+  const made = yield* section.translate();
   const exports = [...made.exports, ...outputs.exports];
   const byKey = indexBy(made.resources, ({ key }) => key);
   for (const exported of exports) share(exported, byKey);
@@ -94,13 +97,13 @@ function translateSections(template: JsonObject, context: Context): Sections {
   return { resources, outputs: outputs.values, settings: readSettings(template, evaluator) };
 }
 
-function write(
+function* write(
   template: JsonObject,
   { resources, outputs, settings }: Sections,
   context: Context,
-): JsonObject {
+): Steps<JsonObject> {
   const writer = new Writer(context);
-  const written = resources.map(({ key, type, fields }) => {
+  const written = yield* mapInSteps(resources, ({ key, type, fields }) => {
     const mapping = writer.mapping(fields, resourceShape(context.inputs.catalogue.get(type)));
     return [key, { type, ...mapping, ...(mapping.shared === 'true' ? { shared: true } : {}) }];
   });
@@ -151,13 +154,13 @@ function originsOf({ resources, outputs, settings }: Sections, context: Context)
   );
 }
 
-function translateOnce(context: Context): Translation {
+function* translateOnce(context: Context): Steps<Translation> {
   const { document } = context;
   const template = document.value;
   if (!isObject(template)) context.issues.stop([], 'a template is a mapping with "Resources"');
-  const sections = translateSections(template, context);
+  const sections = yield* translateSections(template, context);
   context.issues.throwIfAny();
-  const value = write(template, sections, context);
+  const value = yield* write(template, sections, context);
   context.issues.throwIfAny();
 
   const origins = originsOf(sections, context);
@@ -175,18 +178,19 @@ function translateOnce(context: Context): Translation {
  * `translation` throws an `invalid-spec` error that lists all that is wrong with the template. Which type builds a
  * resource decides what referring to it gives, so the work starts again whenever one passes to Cloud Control.
  */
-export function translateTemplate(
+export function* translateTemplate(
   template: Document,
   inputs: TemplateInputs,
-): { context: Context; translation(): Translation } {
+): Steps<{ context: Context; translation(): Translation }> {
   const context = new Context(template, inputs);
   try {
-    const translation = translateOnce(context);
+    const translation = yield* translateOnce(context);
     return { context, translation: () => translation };
   } catch (error) {
     if (!isDibsError(error, 'invalid-spec')) throw error;
     const viaCloudControl = new Map([...(inputs.viaCloudControl ?? []), ...context.viaCloudControl]);
-    if (context.viaCloudControl.size > 0) return translateTemplate(template, { ...inputs, viaCloudControl });
+    if (context.viaCloudControl.size > 0)
+      return yield* translateTemplate(template, { ...inputs, viaCloudControl });
     return {
       context,
       translation() {

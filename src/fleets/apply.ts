@@ -123,7 +123,7 @@ export async function planFleet(gate: Gate, input: FleetInput): Promise<FleetPla
       revision: fleet?.revision ?? 0,
       ticket: input.ticket,
       missingAssets: await missingAssets(database, input.orders.caller.team, input.orders.source),
-      ...describeProposal(gate, proposal),
+      ...(await describeProposal(gate, proposal)),
     };
   });
 }

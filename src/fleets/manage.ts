@@ -63,7 +63,7 @@ export async function resetMember(
   const stored = await readOrders(context.database, fleet.name, name);
   if (stored) {
     // Do not destroy a member that could not be built again, such as one whose `expires` has passed.
-    const request = memberRequest(context, stored.orders, { name, params: stored.params });
+    const request = await memberRequest(context, stored.orders, { name, params: stored.params });
     const { conflicts } = await resolveSubmission(context, memo, request);
     const permanent = conflicts.filter(({ heldBy }) => heldBy?.stack !== name);
     if (permanent.length > 0)

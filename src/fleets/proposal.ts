@@ -46,22 +46,22 @@ async function prepareMemberPlan(
   { context, memo }: Gate,
   request: ParsedRequest,
   member?: MemberRecord,
-): Promise<() => MemberPlan> {
+): Promise<() => MemberPlan | Promise<MemberPlan>> {
   const name = nameOf(request);
   const step = stepFor(member, request);
   if (step === null) return () => ({ name, action: 'keep' });
   const before = member && step === 'change' ? await readState(context.database, member.stackId) : undefined;
   const resolution = await resolveSubmission(context, memo, { ...request, before });
   if (!before)
-    return () => ({
+    return async () => ({
       name,
       action: 'add',
-      candidate: member?.holdsClaims ? undefined : makeCandidate(randomUUID(), request, resolution),
+      candidate: member?.holdsClaims ? undefined : await makeCandidate(randomUUID(), request, resolution),
     });
   if (!isAtRest(before.stack)) return () => ({ name, action: 'change' });
   const current = await readCurrentStack(context.database, before);
-  return () => {
-    const candidate = makeCandidate(before.stack.id, request, resolution, current);
+  return async () => {
+    const candidate = await makeCandidate(before.stack.id, request, resolution, current);
     return changesNothing(candidate, before)
       ? { name, action: 'keep' }
       : { name, action: 'change', candidate, before };
@@ -106,15 +106,15 @@ export async function propose(
   return { memberPlans: [...staying, ...removed], conflicts };
 }
 
-export function describeProposal(
+export async function describeProposal(
   { context }: Gate,
   { memberPlans, conflicts }: Proposal,
-): Omit<FleetPlan, 'revision' | 'ticket'> {
+): Promise<Omit<FleetPlan, 'revision' | 'ticket'>> {
   const warnings = memberPlans.flatMap(({ candidate }) => candidate?.resolution.compiled.warnings ?? []);
   return {
-    members: memberPlans.map(({ candidate, before, ...member }) => ({
+    members: await forEachMember(memberPlans, async ({ candidate, before, ...member }) => ({
       ...member,
-      ...(candidate && before && describeCandidate(context, candidate, before)),
+      ...(candidate && before && (await describeCandidate(context, candidate, before))),
     })),
     conflicts,
     warnings: [...indexBy(warnings, ({ path }) => path).values()],

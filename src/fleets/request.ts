@@ -45,7 +45,7 @@ export function memberRequest(
   { caller, source, allowDestroy }: FleetOrders,
   { generated, ...member }: { name?: string; params: JsonObject; generated?: Record<string, string> },
   document: Document = readDocument(JSON.stringify(source.spec)),
-): ParsedRequest {
+): Promise<ParsedRequest> {
   const submission = {
     document,
     source: { ...source, ...member },
@@ -165,7 +165,7 @@ export async function readFleetInput(
   const nameless = isObject(source.spec) && source.spec.stack === undefined;
   const counted = budget(JSON.stringify(source.spec).length);
   const declared = declaredParams(source.spec);
-  const requests = await forEachMember(roster, (own) => {
+  const requests = await forEachMember(roster, async (own) => {
     const [first = ''] = Object.keys(own);
     if (nameless && declared.get(first)?.secret) {
       const message = `members are named after their first parameter, and "${first}" is secret; put another first`;
@@ -176,7 +176,7 @@ export async function readFleetInput(
       name: nameless ? `${name}-${Object.values(own)[0] ?? ''}` : undefined,
       params: { ...(params as JsonObject), ...own },
     };
-    return counted(memberRequest(context, orders, member, document));
+    return counted(await memberRequest(context, orders, member, document));
   });
   const digest = digestOf(requests.map((request) => request.digest));
   const { ifRevision, atOnce = AT_ONCE, ticket = arrived } = rest;

@@ -2,14 +2,13 @@
  * Moves rollouts on. A step commits together with the record that it was taken, and only if nothing has written to
  * the fleet since the pass read it. So any number of servers can do this at once, and any can be killed.
  */
-import { randomUUID } from 'node:crypto';
-import { makeCandidate } from '../admission/candidate.ts';
+
 import { AdmissionAborted, abortUnless, admitNewStacks } from '../admission/claim.ts';
 import { decide, obstaclesTo, readSituation, readStateAtRevision } from '../admission/decision.ts';
 import type { Gate } from '../admission/gate.ts';
+import { prepareCandidate } from '../admission/prepare.ts';
 import { stackNameTaken, summarise } from '../admission/refusals.ts';
-import { resolveSubmission } from '../admission/resolve.ts';
-import { admitChange, readCurrentStack } from '../admission/revise.ts';
+import { admitChange } from '../admission/revise.ts';
 import { startDestroying } from '../lifecycle/lifetime.ts';
 import { mapConcurrently } from '../model/concurrently.ts';
 import { DibsError, ERROR_STATUS, isDibsError } from '../model/errors.ts';
@@ -148,7 +147,7 @@ class Pass {
     const { name } = member;
     const order = { team: this.fleet.team, name, ticket };
     const request = {
-      ...memberRequest(context, orders, { name, params, generated: generated ?? undefined }),
+      ...(await memberRequest(context, orders, { name, params, generated: generated ?? undefined })),
       order,
     };
     const situation = await readSituation(database, request);
@@ -164,18 +163,12 @@ class Pass {
         { ...member, step: null, awaited: isBusy(decision.live) ? decision.live.revision : null },
       ]);
     const before = live && (await readStateAtRevision(database, live));
-    const resolution = await resolveSubmission(context, memo, { ...request, before });
-    const candidate = makeCandidate(
-      live?.id ?? randomUUID(),
-      request,
-      resolution,
-      before && (await readCurrentStack(database, before)),
-    );
+    const candidate = await prepareCandidate(context, memo, request, { before });
     try {
       abortUnless(candidate.conflicts.length === 0);
       await this.#commit(async (sql) => {
         const changed = await (live
-          ? admitChange(sql, request, resolution, live)
+          ? admitChange(sql, request, candidate.resolution, live)
           : admitNewStacks(sql, [candidate], 0));
         return [
           {

@@ -8,6 +8,7 @@ import { isObject, type Json, type JsonObject, sameJson } from '../model/json.ts
 import { appliedOf } from '../model/progress.ts';
 import type { ObjectRecord, RevisionTerms } from '../model/records.ts';
 import { MASK, redact, redactNumbers } from '../model/secrets.ts';
+import { mapInSteps, type Steps } from '../model/steps.ts';
 import type { FieldChange, PlannedChange } from '../model/wire/change.ts';
 import type { Catalogue } from '../resources/kit/catalogue.ts';
 import { dataLostWith } from '../resources/kit/contract.ts';
@@ -143,16 +144,17 @@ function describeRemoval(object: ObjectRecord, change: Change, catalogue: Catalo
 }
 
 /** `sourceNames` are by stack id. */
-export function describeChange(
+export function* describeChange(
   change: Change,
   catalogue: Catalogue,
   show: ValueFormatter,
   sourceNames: ReadonlyMap<string, string> = new Map(),
-): PlannedChange[] {
-  const described = change.steps.flatMap((step) => {
+): Steps<PlannedChange[]> {
+  const entries = yield* mapInSteps(change.steps, (step) => {
     const entry = describeStep(step, change, catalogue, show, sourceNames);
     return entry ? [{ step, entry }] : [];
   });
+  const described = entries.flat();
   const follows = new Map<string, string[]>();
   const names = new Map(change.steps.map((step) => [step.node.key, step.node.name]));
   const cascaded = new Set<string>();

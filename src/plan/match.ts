@@ -8,6 +8,7 @@ import { ExpressionError } from '../model/functions.ts';
 import { type JsonObject, own, sameJson } from '../model/json.ts';
 import { appliedOf } from '../model/progress.ts';
 import type { Blueprint, IdentityRecord, ObjectRecord } from '../model/records.ts';
+import { mapInSteps, type Steps } from '../model/steps.ts';
 import type { ResourceType } from '../resources/kit/contract.ts';
 import { TYPES_THAT_INFER_RENAMES } from '../resources/released.ts';
 import type { Existing } from '../spec/facts.ts';
@@ -130,8 +131,8 @@ class Matcher {
     };
   }
 
-  run(): Step[] {
-    const steps = this.input.stack.nodes.map((node) => this.step(node));
+  *run(): Steps<Step[]> {
+    const steps = yield* mapInSteps(this.input.stack.nodes, (node) => this.step(node));
     // An object that another key took over is not replaced after all.
     for (const step of steps)
       if (step.replaced && this.taken.has(step.replaced.id)) step.replaced = undefined;
@@ -295,6 +296,6 @@ const MAX_RENAME_CANDIDATES = 100;
 const MAX_FORMER_NAMES = 50;
 
 /** One step for each resource, dependencies first. */
-export function match(input: Matching): Step[] {
+export function match(input: Matching): Steps<Step[]> {
   return new Matcher(input).run();
 }

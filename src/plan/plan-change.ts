@@ -5,6 +5,7 @@ import { addTo, groupBy, indexBy } from '../model/collections.ts';
 import { isDeferred, referencesIn } from '../model/deferred.ts';
 import { canonicalJson } from '../model/json.ts';
 import { type Arrival, isBeingRemoved, isProtected, type ObjectRecord } from '../model/records.ts';
+import type { Steps } from '../model/steps.ts';
 import type { Conflict } from '../model/wire/problem.ts';
 import type { Catalogue } from '../resources/kit/catalogue.ts';
 import { differences } from '../resources/kit/compare.ts';
@@ -253,12 +254,12 @@ function setArrivalsAside(steps: readonly Step[], offered: readonly ObjectRecord
   return arrivals;
 }
 
-export function planChange(
+export function* planChange(
   stack: CompiledStack,
   existing: readonly Existing[],
   holdings: Holdings,
   options: ChangeOptions,
-): Change {
+): Steps<Change> {
   const {
     missing = new Set<string>(),
     drifted = new Set<string>(),
@@ -280,7 +281,7 @@ export function planChange(
   }
   // Each round marks at least one more object for replacement, so there are no more rounds than objects.
   for (;;) {
-    const steps = match({
+    const steps = yield* match({
       stack,
       existing,
       objects,

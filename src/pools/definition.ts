@@ -88,9 +88,9 @@ export async function memberCandidate(
 ): Promise<{ candidate: Candidate; ttlMs: number | null }> {
   const input = { caller, submission: submissionOf(pool, memberSpec), mayChange: false };
   // Nobody else asks for a name that was just made up, so it needs no place in the order of requests.
-  const request = { ...parseRequest(input, context), order: undefined };
+  const request = { ...(await parseRequest(input, context)), order: undefined };
   const { compiled, ...found } = await resolveSubmission(context, memo, request);
-  const candidate = makeCandidate(randomUUID(), request, {
+  const candidate = await makeCandidate(randomUUID(), request, {
     ...found,
     compiled: { ...compiled, ttlMs: null },
   });

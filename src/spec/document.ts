@@ -8,6 +8,7 @@
  * The value is built from js-yaml's events because its `load` keeps no positions, stops at the first
  * duplicate key, and does not bound how much text aliases expand to.
  */
+
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from 'js-yaml';
 import {
   formatPath,
@@ -19,6 +20,7 @@ import {
   sameJson,
 } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
+import { runAtOnce, type Steps } from '../model/steps.ts';
 import type { SpecIssue } from '../model/wire/problem.ts';
 import { failAt, parseYaml } from './syntax.ts';
 import { decodeText, lineFinder } from './text.ts';
@@ -286,10 +288,16 @@ class Builder {
 }
 
 export function readDocument(input: Uint8Array | string): Document {
+  return runAtOnce(readDocumentInSteps(input));
+}
+
+export function* readDocumentInSteps(input: Uint8Array | string): Steps<Document> {
   const { text, events } = parseYaml(decodeText(input));
+  yield;
   const lineAt = lineFinder(text);
   let builder = new Builder(text, events, lineAt);
   let root = builder.root();
+  yield;
   // Only the whole of a document tells whether it is a template.
   const templatePath = builder.dependsOnDialect && templatePathIn(root.value);
   if (templatePath) {

@@ -1,8 +1,10 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Intake } from '../../src/admission/intake.ts';
 import { compileInSteps, compileSubmission, readSubmission } from '../../src/admission/submission.ts';
 import { runInSlices } from '../../src/model/steps.ts';
 import { TeamLimiter } from '../../src/model/team-limiter.ts';
 import { Facts } from '../../src/spec/facts.ts';
+import { issueTicket } from '../../src/store/order.ts';
 import { times } from '../gate/fixtures.ts';
 import { catalogue } from '../support/catalogue.ts';
 import { describeWithPostgres } from '../support/services.ts';
@@ -99,20 +101,75 @@ describeWithPostgres("one team's flood", () => {
   });
 });
 
-test('a large spec is compiled in steps, between which other work runs', async () => {
-  const resources = Object.fromEntries(times(200, (index) => [`vpc${index}`, VPC]));
-  const submission = readSubmission(JSON.stringify(specOf('sliced', resources)));
-  const args = () => [submission, new Facts(), 'us-east-1', catalogue] as const;
-  const whole = compileSubmission(...args());
-  // Each reading of the clock finds that a millisecond has passed.
+const numbers = (count) => times(count, (index) => `n${index}`);
+const each = (value) => Object.fromEntries(numbers(200).map((key) => [key, value]));
+const QUEUE = { Type: 'AWS::SQS::Queue' };
+const looping = (name, outer, inner) => ({
+  name,
+  spec: {
+    Transform: 'AWS::LanguageExtensions',
+    Resources: {
+      'Fn::ForEach::A': [
+        'A',
+        numbers(outer),
+        { 'Fn::ForEach::B': ['B', numbers(inner), { 'Q${A}${B}': QUEUE }] },
+      ],
+    },
+  },
+});
+
+/** Each reading of the clock finds that a millisecond has passed, so a slice is a number of steps. */
+function tickingClock() {
   let now = performance.now();
   const clock = vi.spyOn(performance, 'now').mockImplementation(() => now++);
-  let turns = 0;
-  const other = setInterval(() => turns++, 1);
-  const sliced = await runInSlices(compileInSteps(...args())).finally(() => {
-    clock.mockRestore();
-    clearInterval(other);
+  onTestFinished(() => clock.mockRestore());
+}
+
+test.for([
+  ['spec', specOf('sliced', each(VPC)), 15],
+  ['template', { name: 'sliced', spec: { Resources: each(QUEUE) } }, 45],
+  ['loop', looping('sliced', 20, 10), 55],
+])('a large %s is compiled in steps, between which other work runs', async ([, body, least]) => {
+  const args = () => [readSubmission(JSON.stringify(body)), new Facts(), 'us-east-1', catalogue] as const;
+  const whole = compileSubmission(...args());
+  tickingClock();
+  const pauses = vi.spyOn(globalThis, 'setTimeout');
+  onTestFinished(() => pauses.mockRestore());
+  expect((await runInSlices(compileInSteps(...args()))).nodes).toEqual(whole.nodes);
+  expect(pauses.mock.calls.length).toBeGreaterThanOrEqual(least);
+});
+
+describeWithPostgres('a short text that expands to many resources', () => {
+  const harness = sharedHarness({ daemons: [] });
+
+  test("keeps its place in the order, and takes turns with its team's other large ones", async () => {
+    const intake = new Intake(harness.server);
+    const started = new Map();
+    const take = (team, body) => {
+      const caller = { team, role: 'member', name: team };
+      const input = { caller, submission: readSubmission(JSON.stringify(body)), mayChange: true };
+      return intake.take(
+        input,
+        ({ submission: { ticket } }) => new Promise((end) => started.set(body.name, { end, ticket })),
+      );
+    };
+    const expectStarted = (...names) => expect.poll(() => [...started.keys()].sort()).toEqual(names);
+    tickingClock();
+
+    const first = take('red', looping('first', 40, 26));
+    await expectStarted('first');
+    const rest = [
+      take('red', looping('second', 10, 10)),
+      take('red', { name: 'small', spec: { Resources: { Queue: QUEUE } } }),
+      take('blue', looping('theirs', 20, 10)),
+    ];
+    await expectStarted('first', 'small', 'theirs');
+    const later = await issueTicket(harness.database, undefined);
+    started.get('first').end('answer');
+    expect(await first).toBe('answer');
+    await expectStarted('first', 'second', 'small', 'theirs');
+    expect(started.get('second').ticket).toBeLessThan(later);
+    for (const { end } of started.values()) end();
+    await Promise.all(rest);
   });
-  expect(sliced.nodes).toEqual(whole.nodes);
-  expect(turns).toBeGreaterThanOrEqual(5);
 });

@@ -24,7 +24,7 @@ describeWithPostgres('with one racer stopped just before its commit', () => {
     const caller = { team: 'admin', role: 'admin', name: 'admin' } as const;
     const request = requestFor({ caller, submission, mayChange: false });
     const asked = { ...request, outline: runAtOnce(outline(submission, harness.server)) };
-    const candidate = makeCandidate(
+    const candidate = await makeCandidate(
       randomUUID(),
       request,
       await resolveSubmission(harness.server, new Memo(), asked),

@@ -14,15 +14,15 @@ import {
   type WaitingRequest,
 } from '../../store/line.ts';
 import { lockStacks, readStacks, updateStacks } from '../../store/stacks.ts';
-import { type Candidate, makeCandidate } from '../candidate.ts';
+import type { Candidate } from '../candidate.ts';
 import { AdmissionAborted, abortUnless, ownersUnchanged, takeClaims } from '../claim.ts';
 import { describeObstacles, findConflicts } from '../conflicts.ts';
 import type { Context } from '../context.ts';
 import { readStateAtRevision } from '../decision.ts';
+import { prepareCandidate } from '../prepare.ts';
 import * as refusals from '../refusals.ts';
 import { type ParsedRequest, parseRequest } from '../request.ts';
-import { resolveSubmission } from '../resolve.ts';
-import { admitChange, lockWithOwners, readCurrentStack } from '../revise.ts';
+import { admitChange, lockWithOwners } from '../revise.ts';
 import { readSubmission } from '../submission.ts';
 import type { Wants } from '../wants.ts';
 import { readInUseFor } from './ahead.ts';
@@ -99,10 +99,14 @@ async function admitWaitingChange(
   await closeAdmittedChange(sql, waiting, { id: live.id, revision }, ACTOR);
 }
 
-function requestFrom({ request, place }: Stored, context: Context): ParsedRequest {
+async function requestFrom({ request, place }: Stored, context: Context): Promise<ParsedRequest> {
   const { caller, change, secrets: _secrets, source, ...options } = request;
   const submission = { ...readSubmission(JSON.stringify(source)), ...options };
-  return { ...parseRequest({ caller, submission, mayChange: true }, context), order: change?.order, place };
+  return {
+    ...(await parseRequest({ caller, submission, mayChange: true }, context)),
+    order: change?.order,
+    place,
+  };
 }
 
 /** Returns what it must be refused for. That is nothing if it was admitted, and also if it may go on waiting. */
@@ -113,14 +117,11 @@ async function judge(context: Context, memo: Memo, stored: Stored, name: string)
   if (change && !(live && isAtRest(live) && live.revision === change.revision))
     return [refusals.overtaken(name)];
   const before = live && (await readStateAtRevision(database, live));
-  const request = requestFrom(stored, context);
-  const resolution = await resolveSubmission(context, memo, { ...request, before });
-  const candidate = makeCandidate(
-    live?.id ?? stored.stackId,
-    request,
-    resolution,
-    before && (await readCurrentStack(database, before)),
-  );
+  const request = await requestFrom(stored, context);
+  const candidate = await prepareCandidate(context, memo, request, {
+    before,
+    id: live?.id ?? stored.stackId,
+  });
   try {
     abortUnless(candidate.conflicts.length === 0);
     await database.transaction((sql) =>

@@ -1,4 +1,5 @@
 /** The routes that take a spec. Its bytes go to the spec reader as they are, whatever the content type. */
+
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { findStack } from '../../access/visibility.ts';
@@ -6,9 +7,10 @@ import type { Admission } from '../../admission/gate.ts';
 import { withLastParams } from '../../admission/last-params.ts';
 import { planRequest } from '../../admission/plan.ts';
 import type { GateInput } from '../../admission/request.ts';
-import { readSubmission } from '../../admission/submission.ts';
+import { readSubmissionInSteps } from '../../admission/submission.ts';
 import { DibsError } from '../../model/errors.ts';
 import { isObject } from '../../model/json.ts';
+import { runInSlices } from '../../model/steps.ts';
 import { plan, submission } from '../../model/wire/change.ts';
 import { type Admitted, admitted } from '../../model/wire/stack.ts';
 import type { AdmissionOutcome } from '../../monitoring/metrics.ts';
@@ -71,8 +73,8 @@ export function ifMatchOf(request: Pick<FastifyRequest, 'headers'>): GateInput['
   return tag === '*' ? tag : revision === undefined ? undefined : { revision: Number(revision), stackId };
 }
 
-function gateInputOf(request: FastifyRequest, mayChange: boolean): GateInput {
-  const submission = readSubmission((request.body as Buffer | undefined) ?? '');
+async function gateInputOf(request: FastifyRequest, mayChange: boolean): Promise<GateInput> {
+  const submission = await runInSlices(readSubmissionInSteps((request.body as Buffer | undefined) ?? ''));
   submission.ticket ??= request.ticket;
   return {
     caller: request.caller,
@@ -103,7 +105,7 @@ export function submissionRoutes(app: Routes, { gate, database, metrics }: Servi
   app.post(
     '/stacks',
     confining(route('member', 'Submit a stack', { body, headers, consumes, response: answers })),
-    async (request, reply) => answer(reply, await gate.submit(gateInputOf(request, false))),
+    async (request, reply) => answer(reply, await gate.submit(await gateInputOf(request, false))),
   );
 
   app.put(
@@ -116,7 +118,7 @@ export function submissionRoutes(app: Routes, { gate, database, metrics }: Servi
       response: answers,
     }),
     async (request, reply) => {
-      const input = gateInputOf(request, true);
+      const input = await gateInputOf(request, true);
       const { source } = input.submission;
       const target = UUID.test(request.params.stack)
         ? await findStack(database, request.caller, request.params.stack, 'change')
@@ -137,6 +139,7 @@ export function submissionRoutes(app: Routes, { gate, database, metrics }: Servi
     confining(
       route('member', 'Show what a submission would do', { body, consumes, response: { 200: plan } }),
     ),
-    async (request) => planRequest(gate, await withLastParams(gate.context, gateInputOf(request, true))),
+    async (request) =>
+      planRequest(gate, await withLastParams(gate.context, await gateInputOf(request, true))),
   );
 }
