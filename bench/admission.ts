@@ -13,33 +13,28 @@ export async function admissionsPerSecond({ url, token }: Deployment): Promise<n
 }
 
 export default async function admission({ postgres, runs }: Lab): Promise<Figure[]> {
-  const figures: Figure[] = [];
-  for (const hot of [false, true]) {
-    const through = (server?: string[]) => () =>
-      withDeployment(postgres.url, { server }, async (deployment) => {
-        if (hot) await deployment.admin.setQuota({ team: TEAM, type: 'vpc' }, { capacity: 1e6 });
-        return admissionsPerSecond(deployment);
-      });
-    const { dibs, rowByRow, pgbench } = await inTurns(runs, {
-      dibs: through(),
-      rowByRow: through(benchProcess('row-by-row')),
-      pgbench: async () => (hot ? 0 : pgbenchPerSecond(postgres)),
+  const through = (hot: boolean, server?: string[]) => () =>
+    withDeployment(postgres.url, { server }, async (deployment) => {
+      if (hot) await deployment.admin.setQuota({ team: TEAM, type: 'vpc' }, { capacity: 1e6 });
+      return admissionsPerSecond(deployment);
     });
-    figures.push({
-      name: hot ? 'Admissions, one hot quota row' : 'Admissions',
-      dibs: `${rounded(dibs)} a second`,
-      beside: `row by row: ${rounded(rowByRow)}`,
-      ratio: dibs / rowByRow,
-      target: { atLeast: hot ? 2 : 2.5 },
-    });
-    if (hot) continue;
-    figures.push({
-      name: 'Admissions, beside bare inserts',
-      dibs: `${rounded(dibs)} a second`,
-      beside: `pgbench: ${rounded(pgbench)}`,
-      ratio: dibs / pgbench,
-      target: { atLeast: 1 },
-    });
-  }
-  return figures;
+  const rates = await inTurns(runs, {
+    dibs: through(false),
+    rowByRow: through(false, benchProcess('row-by-row')),
+    pgbench: () => pgbenchPerSecond(postgres),
+    hot: through(true),
+    hotRowByRow: through(true, benchProcess('row-by-row')),
+  });
+  const figure = (name: string, dibs: number, peer: string, beside: number, atLeast: number): Figure => ({
+    name,
+    dibs: `${rounded(dibs)} a second`,
+    beside: `${peer}: ${rounded(beside)}`,
+    ratio: dibs / beside,
+    target: { atLeast },
+  });
+  return [
+    figure('Admissions', rates.dibs, 'row by row', rates.rowByRow, 2.5),
+    figure('Admissions, beside bare inserts', rates.dibs, 'pgbench', rates.pgbench, 1),
+    figure('Admissions, one hot quota row', rates.hot, 'row by row', rates.hotRowByRow, 2),
+  ];
 }

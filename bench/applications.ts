@@ -1,7 +1,7 @@
 /** Whole applications, asked for all at once and paced to AWS's buckets, beside the least time that those allow. */
 import { platformNamed, previewOn } from './application.ts';
-import { type Figure, type Lab, median, rounded } from './benchmark.ts';
-import { type Burst, CREATORS, runBursts } from './on-test-cloud.ts';
+import { type Figure, type Lab, rounded } from './benchmark.ts';
+import { type Burst, CREATORS, runBurst } from './on-test-cloud.ts';
 
 const PREVIEWS = 200;
 /** A load balancer takes a hundred rules. */
@@ -26,8 +26,7 @@ const BURST: Burst = {
 
 export default async function applications({ postgres }: Lab): Promise<Figure[]> {
   // A run takes ten minutes, and most of that is fixed waiting.
-  const results = await runBursts(postgres.url, 1, BURST);
-  const seconds = median(results.map((result) => result.seconds));
+  const { seconds } = await runBurst(postgres.url, BURST);
   return [
     {
       name: `${PREVIEWS} application previews with realistic delays, ${CREATORS} creators`,

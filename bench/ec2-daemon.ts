@@ -1,5 +1,4 @@
 /** A creator that builds only EC2, beside that of version 0.1, which knew no other service but Route 53. */
-import { execSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Dibs } from '../src/client/index.ts';
@@ -7,9 +6,9 @@ import { startTestCloud } from '../test/support/cloud/index.ts';
 import { DIBS_BIN } from '../test/support/daemons.ts';
 import { ADMIN_TOKEN, newSchemaName } from '../test/support/harness.ts';
 import { startMoto } from '../test/support/services/moto.ts';
-import { unpackRelease } from '../test/upgrade/release.ts';
 import { type Figure, inTurns, type Lab, median, rounded } from './benchmark.ts';
 import { startChild } from './deployment.ts';
+import { buildRelease } from './release.ts';
 
 const TURNS_IN_A_RUN = 3;
 const resources = {
@@ -59,8 +58,7 @@ async function turn(program: string, databaseUrl: string, motoUrl: string, costs
 }
 
 export default async function ec2Daemon({ postgres, runs }: Lab): Promise<Figure[]> {
-  const release = unpackRelease();
-  execSync('npm run --silent build', { cwd: release });
+  const release = buildRelease();
   const moto = await startMoto();
   const [current, released]: [Costs, Costs] = [
     { firstCallMs: [], mebibytes: [] },

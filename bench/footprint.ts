@@ -36,6 +36,9 @@ import {
   peakMemory,
 } from './usage.ts';
 
+/** Postgres as it is installed, since its memory is counted. */
+export const SETTINGS = { max_connections: 100, max_locks_per_transaction: 64 };
+
 const PREVIEWS = Array.from({ length: 10 }, (_, index) => index + 1);
 const FIRST_SWEEP_MS = 20_000;
 const ADVICE =

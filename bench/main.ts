@@ -1,12 +1,16 @@
 /** `npm run bench [-- NAME…] [--runs N]`: prints each figure beside its target, as a Markdown table. */
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
-import { startPostgres } from '../test/support/services/postgres.ts';
+import { type PostgresOptions, startPostgres } from '../test/support/services/postgres.ts';
 import { type Benchmark, type Figure, isMet, rounded } from './benchmark.ts';
 
-const BENCHMARKS: Record<string, () => Promise<{ default: Benchmark }>> = {
+const BENCHMARKS: Record<
+  string,
+  () => Promise<{ default: Benchmark; SETTINGS?: PostgresOptions['settings'] }>
+> = {
   admission: () => import('./admission.ts'),
   throughput: () => import('./throughput.ts'),
+  rows: () => import('./rows.ts'),
   history: () => import('./history.ts'),
   'critical-path': () => import('./critical-path.ts'),
   previews: () => import('./previews.ts'),
@@ -23,6 +27,8 @@ const BENCHMARKS: Record<string, () => Promise<{ default: Benchmark }>> = {
   'ec2-daemon': () => import('./ec2-daemon.ts'),
   'start-up': () => import('./start-up.ts'),
 };
+
+const ROOMY = { shared_buffers: '1GB', max_wal_size: '4GB' };
 
 function row(figure: Figure): string {
   const { name, dibs, beside, ratio, target } = figure;
@@ -44,13 +50,10 @@ console.log(
 console.log('| Benchmark | Dibs | Beside | Ratio | Target | |\n|---|---|---|---|---|---|');
 for (const [name, load] of Object.entries(BENCHMARKS)) {
   if (positionals.length > 0 && !positionals.includes(name)) continue;
-  const postgres = await startPostgres({
-    fsync: true,
-    settings: { shared_buffers: '1GB', max_wal_size: '4GB' },
-  });
+  const { default: measure, SETTINGS: settings = ROOMY } = await load();
+  const postgres = await startPostgres({ fsync: true, settings });
   try {
-    for (const figure of await (await load()).default({ postgres, runs: Number(values.runs) }))
-      console.log(row(figure));
+    for (const figure of await measure({ postgres, runs: Number(values.runs) })) console.log(row(figure));
   } finally {
     await postgres.close();
   }

@@ -55,7 +55,7 @@ async function build({ member, database, drained }: Deployment, specs: readonly 
   if (failed) throw new Error(`not built: ${JSON.stringify(failed)}`);
 }
 
-async function runBurst(databaseUrl: string, burst: Burst): Promise<Aftermath> {
+export async function runBurst(databaseUrl: string, burst: Burst): Promise<Aftermath> {
   const moto = await startMoto();
   const cloud = await startTestCloud({ ...burst.options, motoUrl: moto.url });
   const env = { ...cloud.env, DIBS_CLOUD: 'aws' };

@@ -90,6 +90,17 @@ describeWithMoto('a function', () => {
   const drifted = async (stack) =>
     (await site.dibs.drift(stack)).items.filter(({ state }) => state !== 'in-sync');
 
+  test('has its role, policy and log group built with no reading back, since the answers say all', async () => {
+    await site.apply(spec('unread', { greeter: GREETER }));
+    const actions = site.aws.calls.map(({ action }) => action);
+    const after = (write) => actions.slice(actions.indexOf(write));
+    expect(actions).toEqual(expect.arrayContaining(['CreateRole', 'PutRolePolicy', 'CreateLogGroup']));
+    expect(after('PutRolePolicy')).not.toContain('GetRolePolicy');
+    expect(after('CreateRole')).not.toContain('GetRole');
+    expect(await drifted('unread')).toEqual([]);
+    await site.destroy('unread');
+  });
+
   test("builds as the manual shows it, and a stranger's target goes with the rule", async () => {
     const text = /```yaml\n(.*?)```/s.exec(readFileSync('docs/functions.md', 'utf8'))[1];
     const stack = await site.apply(text);
