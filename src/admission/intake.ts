@@ -11,7 +11,8 @@ const LARGE = 1000;
 export class Intake {
   readonly #turns = new TeamLimiter({
     perTeam: 1,
-    inAll: 4,
+    // A turn may be spent waiting for AWS or a lock, which must not hold up another team.
+    inAll: Number.POSITIVE_INFINITY,
     mayWait: 500,
     refusal: 'Your team has too many large specs waiting on this server. Try again shortly.',
   });

@@ -1,5 +1,5 @@
 /** CloudFormation's functions and pseudo parameters, in terms of the native ones. */
-import { partitionOf, stackArn } from '../model/arn.ts';
+import { dnsSuffixOf, partitionOf, stackArn } from '../model/arn.ts';
 import { combine, defer, display, isDeferred, toExpression } from '../model/deferred.ts';
 import { ExpressionError, joinText, type Value } from '../model/functions.ts';
 import { isObject, type Json, own, type Path } from '../model/json.ts';
@@ -24,7 +24,7 @@ const PSEUDO_PARAMETERS: Readonly<Record<string, (region: string, stackName: str
     'AWS::Region': (region) => region,
     'AWS::StackId': stackId,
     'AWS::StackName': (_region, stackName) => stackName,
-    'AWS::URLSuffix': (region) => (region.startsWith('cn-') ? 'amazonaws.com.cn' : 'amazonaws.com'),
+    'AWS::URLSuffix': dnsSuffixOf,
   };
 
 function refer(name: string, evaluator: Evaluator, at: Path): Value | undefined {

@@ -5,7 +5,13 @@ import { CloudError, isCloudError } from '../model/cloud-error.ts';
 import type { JsonObject } from '../model/json.ts';
 import { lastingPartOf, type Sent, settlesAt, UNSENT, type Unknown, versionsOf } from '../model/progress.ts';
 import { differences, fieldsIn } from '../resources/kit/compare.ts';
-import { couldHaveMade, generateName, looksFirst, namingOf } from '../resources/kit/ownership.ts';
+import {
+  carriesMark,
+  couldHaveMade,
+  generateName,
+  looksFirst,
+  namingOf,
+} from '../resources/kit/ownership.ts';
 import { converge, readAttributes } from './converge.ts';
 import { findOutsideClash, reallocateRange } from './reallocate.ts';
 import type { Outcome, TaskRun } from './task-run.ts';
@@ -155,7 +161,10 @@ async function send(run: TaskRun, before: typeof UNSENT | Sent | Unknown): Promi
     const answer = await run.write(() => driver.create(request, run.mark));
     if (answer.id === undefined) return void accept(run, sending, answer.receipt);
     recognise(run, sending, answer);
-    return observationIn(answer, request);
+    // Only the object's own tags would show that the call answered with a stranger's.
+    return type.ownership.takesOver && carriesMark(type.ownership)
+      ? undefined
+      : observationIn(answer, request);
   } catch (error) {
     if (isCloudError(error, 'spent')) startOver(run);
     if (!isCloudError(error, 'exists')) throw error;

@@ -1,7 +1,22 @@
 /** ARNs, and the formats that types declare for them: `arn:{partition}:sqs:{region}:{account}:{name}`. */
 
+/** How a region's name starts, its partition, and the domain of its endpoints. */
+const PARTITIONS = [
+  ['cn-', 'aws-cn', 'amazonaws.com.cn'],
+  ['eu-isoe-', 'aws-iso-e', 'cloud.adc-e.uk'],
+  ['eusc-', 'aws-eusc', 'amazonaws.eu'],
+  ['us-gov-', 'aws-us-gov', 'amazonaws.com'],
+  ['us-iso-', 'aws-iso', 'c2s.ic.gov'],
+  ['us-isob-', 'aws-iso-b', 'sc2s.sgov.gov'],
+  ['us-isof-', 'aws-iso-f', 'csp.hci.ic.gov'],
+] as const;
+
 export function partitionOf(region: string): string {
-  return region.startsWith('cn-') ? 'aws-cn' : region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';
+  return PARTITIONS.find(([start]) => region.startsWith(start))?.[1] ?? 'aws';
+}
+
+export function dnsSuffixOf(region: string): string {
+  return PARTITIONS.find(([start]) => region.startsWith(start))?.[2] ?? 'amazonaws.com';
 }
 
 const PART = /\{(\w+)\}/g;

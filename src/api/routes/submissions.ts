@@ -10,7 +10,7 @@ import type { GateInput } from '../../admission/request.ts';
 import { readSubmissionInSteps } from '../../admission/submission.ts';
 import { DibsError } from '../../model/errors.ts';
 import { isObject } from '../../model/json.ts';
-import { runInSlices } from '../../model/steps.ts';
+import { runAtOnce, runInSlices } from '../../model/steps.ts';
 import { plan, submission } from '../../model/wire/change.ts';
 import { type Admitted, admitted } from '../../model/wire/stack.ts';
 import type { AdmissionOutcome } from '../../monitoring/metrics.ts';
@@ -74,7 +74,9 @@ export function ifMatchOf(request: Pick<FastifyRequest, 'headers'>): GateInput['
 }
 
 async function gateInputOf(request: FastifyRequest, mayChange: boolean): Promise<GateInput> {
-  const submission = await runInSlices(readSubmissionInSteps((request.body as Buffer | undefined) ?? ''));
+  // Others may run meanwhile only if it has the ticket that keeps its place among them.
+  const run = request.ticket === undefined ? runAtOnce : runInSlices;
+  const submission = await run(readSubmissionInSteps((request.body as Buffer | undefined) ?? ''));
   submission.ticket ??= request.ticket;
   return {
     caller: request.caller,

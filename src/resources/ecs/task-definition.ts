@@ -1,7 +1,7 @@
 import type { Tag, TaskDefinition } from '@aws-sdk/client-ecs';
 import { z } from 'zod';
 import { endOfArn } from '../../model/arn.ts';
-import type { Attributes, Deleted } from '../../model/cloud.ts';
+import type { Deleted } from '../../model/cloud.ts';
 import { CloudError, isCloudError } from '../../model/cloud-error.ts';
 import { groupBy } from '../../model/collections.ts';
 import { isDeferred, label } from '../../model/deferred.ts';
@@ -157,10 +157,6 @@ async function remove(aws: Aws, arn: string): Promise<Deleted> {
   return 'deleted';
 }
 
-function attributesOf({ family, revision }: TaskDefinition): Attributes {
-  return { family, revision: String(revision), name: `${family}:${revision}` };
-}
-
 export const taskDefinition: ResourceType = defineArnType<TaskProps, Revision>({
   ...model.declare({ ref: 'arn', attributes: { TaskDefinitionArn: 'arn' } }),
   name: 'ecs-task-definition',
@@ -202,8 +198,7 @@ export const taskDefinition: ResourceType = defineArnType<TaskProps, Revision>({
 
   async create(aws, props, mark) {
     const request = model.request(withSecretsJoined({ ...props, family: familyFor(props, mark) }));
-    const { taskDefinition = {} } = await aws.ecs('RegisterTaskDefinition', fitted(request));
-    return { ...made(taskDefinition.taskDefinitionArn), ready: { attributes: attributesOf(taskDefinition) } };
+    return made((await aws.ecs('RegisterTaskDefinition', fitted(request))).taskDefinition?.taskDefinitionArn);
   },
 
   describe,
@@ -220,7 +215,15 @@ export const taskDefinition: ResourceType = defineArnType<TaskProps, Revision>({
   tagsOf: ({ tags }) => fromPairs(tags),
   read: (item) =>
     item.status === 'ACTIVE'
-      ? { state: 'ready', attributes: attributesOf(item), actual: withSecretsSplit(model.read(item)) }
+      ? {
+          state: 'ready',
+          attributes: {
+            family: item.family,
+            revision: String(item.revision),
+            name: `${item.family}:${item.revision}`,
+          },
+          actual: withSecretsSplit(model.read(item)),
+        }
       : { state: 'gone', goneReason: 'it has been deregistered' },
   tagging,
   delete: remove,

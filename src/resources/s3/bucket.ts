@@ -1,4 +1,4 @@
-import { endOfArn } from '../../model/arn.ts';
+import { dnsSuffixOf, endOfArn } from '../../model/arn.ts';
 import type { Occupant } from '../../model/cloud.ts';
 import { ignoring, isCloudError } from '../../model/cloud-error.ts';
 import { mapConcurrently } from '../../model/concurrently.ts';
@@ -60,7 +60,7 @@ const PARTS = [
 ];
 
 function hostsOf(name: string, region: string): Record<string, string> {
-  const suffix = region.startsWith('cn-') ? 'amazonaws.com.cn' : 'amazonaws.com';
+  const suffix = dnsSuffixOf(region);
   return {
     domainName: `${name}.s3.${suffix}`,
     regionalDomainName: `${name}.s3.${region}.${suffix}`,
