@@ -19,6 +19,8 @@ import type { Database } from '../store/database.ts';
 
 const READS_AT_ONCE = 16;
 const THROTTLED_TRIES = 20;
+const LOOKS_AT_UNREAD = 3;
+const LOOK_PAUSE_MS = 100;
 
 export interface Inspecting {
   database: Database;
@@ -66,7 +68,7 @@ function compareAll(type: ResourceType, object: ObjectRecord, seen: Observation)
   }
 }
 
-export async function inspect(
+async function lookOnce(
   { cloud, catalogue, installation }: Inspecting,
   { stack, secrets }: StackState,
   object: ObjectRecord,
@@ -98,6 +100,23 @@ export async function inspect(
         );
       await sleep(error.retryAfterMs ?? 200);
     }
+  }
+}
+
+/** One that was not read back when it was made may not show yet, so a single read does not prove it missing. */
+export async function inspect(
+  context: Inspecting,
+  state: StackState,
+  object: ObjectRecord,
+): Promise<Finding> {
+  const { progress } = object;
+  if (!isMade(progress) || !progress.unread) return lookOnce(context, state, object);
+  const trustedAt = performance.now() + progress.freshUntil - state.stack.now;
+  for (let looks = 1; ; looks += 1) {
+    const isTrusted = looks >= LOOKS_AT_UNREAD && performance.now() >= trustedAt;
+    const finding = await lookOnce(context, state, object);
+    if (isTrusted || !(finding.missing || finding.differences.includes(NOT_OURS))) return finding;
+    await sleep(looks * LOOK_PAUSE_MS);
   }
 }
 

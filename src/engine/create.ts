@@ -128,9 +128,8 @@ function firstRequest(run: TaskRun): JsonObject {
   return { ...props, name: generateName(naming, props, [job.stackName, job.object.blueprint.key], mark) };
 }
 
-/** What a look would find, if the create call's answer says as much. */
-function observationIn({ ready }: Created, request: JsonObject): Observation | undefined {
-  if (!ready) return undefined;
+/** What a look would find, by the create call's answer. */
+function observationIn(ready: NonNullable<Created['ready']>, request: JsonObject): Observation {
   const unset = Object.fromEntries((ready.lacks ?? []).map((field) => [field, undefined]));
   return { state: 'ready', attributes: ready.attributes, actual: { ...request, ...unset } };
 }
@@ -162,9 +161,9 @@ async function send(run: TaskRun, before: typeof UNSENT | Sent | Unknown): Promi
     if (answer.id === undefined) return void accept(run, sending, answer.receipt);
     recognise(run, sending, answer);
     // Only the object's own tags would show that the call answered with a stranger's.
-    return type.ownership.takesOver && carriesMark(type.ownership)
-      ? undefined
-      : observationIn(answer, request);
+    if (!answer.ready || (type.ownership.takesOver && carriesMark(type.ownership))) return undefined;
+    run.progress = { ...run.made, unread: true };
+    return observationIn(answer.ready, request);
   } catch (error) {
     if (isCloudError(error, 'spent')) startOver(run);
     if (!isCloudError(error, 'exists')) throw error;

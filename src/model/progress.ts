@@ -35,6 +35,8 @@ interface Existing extends Called {
   origin: Origin;
   /** Until then, the cloud may deny knowing its id or its mark. */
   freshUntil: number;
+  /** It was not read back after its create call, so it may be finished before any read shows it. */
+  unread?: true;
   /** Its mark has yet to be written. */
   unmarked?: true;
   /** Until then, a read may not show a write that must not be sent twice. */
@@ -117,6 +119,6 @@ export function unsettled(progress: Progress, tried: JsonObject[] = []): Progres
 
 /** What lasts from one state of an object to the next. */
 export function lastingPartOf(progress: Made): Existing {
-  const { applied, inputs, write, origin, freshUntil, unmarked, repeatableAt } = progress;
-  return { applied, inputs, write, origin, freshUntil, unmarked, repeatableAt };
+  const { applied, inputs, write, origin, freshUntil, unread, unmarked, repeatableAt } = progress;
+  return { applied, inputs, write, origin, freshUntil, unread, unmarked, repeatableAt };
 }
