@@ -15,7 +15,8 @@ describeWithMoto('previews of a whole application', () => {
     const harness = await startHarness({
       databaseUrl: postgresUrl(),
       aws,
-      env: { DIBS_LEASE: '2m', DIBS_POLL: '500ms' },
+      // The server shares its thread with the daemons and the test cloud, so a change may wait long for its turn.
+      env: { DIBS_LEASE: '2m', DIBS_POLL: '500ms', DIBS_DATABASE_TIMEOUT: '5m' },
     });
     onTestFinished(() => harness.close().then(aws.close));
     const { dibs } = harness;
