@@ -85,7 +85,8 @@ function giveUp(run: TaskRun, reason: string): Verdict {
 function spendAttempt(run: TaskRun, error: CloudError, allowed: number): Verdict {
   const { effort, job, settings } = run;
   const reason = explain(run, error.message);
-  run.log(ACTIONS[job.action], 'FAILED', { ...detailsOf(run, error), message: reason });
+  const detail = error.kind === 'exists' ? { exists: true } : undefined;
+  run.log(ACTIONS[job.action], 'FAILED', { ...detailsOf(run, error), message: reason, detail });
   const attempts = (effort.attempts ?? 0) + 1;
   Object.assign(effort, { attempts, note: reason, wait: undefined });
   if (attempts >= allowed || job.orphaned) return giveUp(run, reason);

@@ -132,6 +132,8 @@ describeWithMoto('retries', () => {
     expect(stack).toMatchObject({ status: 'FAILED', cleanedUp: true });
     expect(stack.reason).toMatch(/no attempt got an answer/);
     expect(site.sent('CreateVpc')).toHaveLength(5);
+    // It has no id and no error code, like a create that found its name taken.
+    expect((await site.dibs.why(stack.id)).next.join()).not.toContain('adopt');
   });
 });
 

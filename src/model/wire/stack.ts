@@ -161,6 +161,10 @@ export const logDetail = z.object({
     .describe('`RESERVE`: the names of the resources in its stack that it depends on, if any.'),
   task: z.enum(TASK_ACTIONS).optional().describe('`START`: what a worker has begun.'),
   wait: z.enum(TASK_WAITS).optional().describe('`WAIT`: the kind of wait.'),
+  exists: z
+    .boolean()
+    .optional()
+    .describe('A failed `CREATE` or `UPDATE`: something else has its name or its place.'),
   unchanged: z.boolean().optional().describe('`UPDATE`: there turned out to be nothing to change.'),
   status: z.enum(STACK_STATUSES).optional().describe("`STATUS`: the stack's new status."),
   reason: z.string().optional().describe('`STATUS`: why, in words.'),

@@ -33,17 +33,11 @@ function expiry({ expiresAt }: Stack, now: number): string {
   return at > now ? ` It expires ${formatDeadline(at, at - now)}.` : '';
 }
 
-/**
- * The log has no field for "it exists outside Dibs", so this is offered for each failure that could be one:
- * nothing was made, and either AWS's code says that something is there or Dibs stopped before it called.
- */
 function adoptionAdvice(error: Failure['error']): string[] {
-  if (error?.action !== 'CREATE' || error.cloudId !== null) return [];
-  return error.errorCode === null || /Exists|Duplicate|AlreadyOwned|Conflict/.test(error.errorCode)
-    ? [
-        `If ${error.resource} exists outside Dibs and should be this stack's, take it over with \`adopt: ID\` in the spec.`,
-      ]
-    : [];
+  if (error?.action !== 'CREATE' || !error.detail.exists) return [];
+  return [
+    `If ${error.resource} exists outside Dibs and should be this stack's, take it over with \`adopt: ID\` in the spec.`,
+  ];
 }
 
 function adviceOn({ kind, resource }: Wait, stack: Stack, environment: Environment): string[] {
