@@ -22,6 +22,8 @@ const BURST: Burst = {
   ),
   conditions: { slow: { ms: DATABASE_SECONDS * 1000 } },
   options: { rolloutMs: ROLLOUT_SECONDS * 1000 },
+  // The test cloud answers one call at a time, so with every default slot busy a call waits there past its deadline.
+  settings: { DIBS_SLOTS: '32' },
 };
 
 export default async function applications({ postgres }: Lab): Promise<Figure[]> {

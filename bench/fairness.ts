@@ -16,16 +16,17 @@ const TOKEN_SECONDS = 2 / 5;
 /** Long enough for the big stack to have emptied its bucket. */
 const HEAD_START_MS = 8000;
 
-/** The median time from submitting the six-resource example until it is complete. */
+/** The median time from submitting the six-resource example to its last log row. A client's polling would add up to 40%. */
 async function timeSmallStack({ url, admin }: Deployment, runs: number): Promise<number> {
   const dibs = new Dibs({ url, token: (await admin.createToken({ team: 'small' })).token });
   const seconds: number[] = [];
   while (seconds.length < runs) {
-    const startedAt = performance.now();
+    const startedAt = Date.now();
     const { id } = await dibs.submit({ spec: exampleNamed(`small-${randomUUID().slice(0, 8)}`) });
     const { status } = await dibs.wait(id);
     if (status !== 'COMPLETE') throw new Error(`the small stack is ${status}`);
-    seconds.push((performance.now() - startedAt) / 1000);
+    const { items } = await dibs.log({ stack: id, tail: true, limit: 1 });
+    seconds.push((Date.parse(items[0]?.at ?? '') - startedAt) / 1000);
   }
   return median(seconds);
 }

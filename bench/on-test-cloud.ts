@@ -23,6 +23,8 @@ export interface Burst {
   specs: string[];
   conditions: Conditions;
   options?: Omit<TestCloudOptions, 'motoUrl'>;
+  /** Dibs's, where they are not the defaults. */
+  settings?: Record<string, string>;
 }
 
 export interface Aftermath {
@@ -58,7 +60,7 @@ async function build({ member, database, drained }: Deployment, specs: readonly 
 export async function runBurst(databaseUrl: string, burst: Burst): Promise<Aftermath> {
   const moto = await startMoto();
   const cloud = await startTestCloud({ ...burst.options, motoUrl: moto.url });
-  const env = { ...cloud.env, DIBS_CLOUD: 'aws' };
+  const env = { ...cloud.env, ...burst.settings, DIBS_CLOUD: 'aws' };
   try {
     return await withDeployment(databaseUrl, { env }, async (deployment) => {
       const creatorEnv = { ...env, DATABASE_URL: databaseUrl, DIBS_SCHEMA: deployment.schema };
