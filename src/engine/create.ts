@@ -95,7 +95,9 @@ export async function resolveUnknown(run: TaskRun): Promise<Outcome | undefined>
   const { progress } = run;
   if (progress.state !== 'unknown') return undefined;
   if (run.driver.follow) return follow(run, progress);
-  const leftMs = run.until(settlesAt(progress));
+  // With every call answered, sending another is safe at once.
+  const leftMs =
+    run.job.action === 'create' && progress.unanswered === 0 ? 0 : run.until(settlesAt(progress));
   const [id] = await run.driver.find(await run.secrets.recall(progress.request), run.mark);
   if (id !== undefined) return void recogniseFound(run, progress, id);
   const note = 'a call went unanswered, and what it may have made may not show yet';
@@ -134,6 +136,22 @@ function observationIn(ready: NonNullable<Created['ready']>, request: JsonObject
   return { state: 'ready', attributes: ready.attributes, actual: { ...request, ...unset } };
 }
 
+/**
+ * A create that was refused as a duplicate may have been delivered twice, so the original may be ours and not show yet.
+ * The sweep would find one with an assigned id. Any other must be waited for, unless a stranger's is seen in its place.
+ */
+async function findOwnDuplicate(run: TaskRun, request: JsonObject): Promise<void> {
+  const refused: Unknown = { unanswered: 0, ...(run.progress as Sent | Unknown), state: 'unknown' };
+  run.progress = refused;
+  if (run.driver.follow) return;
+  if (run.hasReusableId)
+    run.progress = { ...refused, write: { settlesAt: run.now() + run.settings.DIBS_SETTLE } };
+  await resolveUnknown(run);
+  if (run.findings.cloudId !== null || !run.hasReusableId) return;
+  const occupant = await run.driver.occupant(request);
+  if (occupant && !couldHaveMade(run.type.ownership, run.mark, occupant)) run.progress = refused;
+}
+
 async function send(run: TaskRun, before: typeof UNSENT | Sent | Unknown): Promise<Observation | undefined> {
   const { findings, driver, effort, type } = run;
   if ((effort.attempts ?? 0) >= run.settings.DIBS_MAX_ATTEMPTS) throw noAnswer(run);
@@ -167,12 +185,8 @@ async function send(run: TaskRun, before: typeof UNSENT | Sent | Unknown): Promi
   } catch (error) {
     if (isCloudError(error, 'spent')) startOver(run);
     if (!isCloudError(error, 'exists')) throw error;
-    // The duplicate may be our own, from a call that was delivered twice.
-    const { progress } = run as { progress: Sent | Unknown };
-    run.progress = { unanswered: 0, ...progress, state: 'unknown' };
-    if (driver.follow) return undefined;
-    await resolveUnknown(run);
-    if (findings.cloudId === null) throw existsOutside(error.message, error);
+    await findOwnDuplicate(run, request);
+    if (findings.cloudId === null && !driver.follow) throw existsOutside(error.message, error);
     return undefined;
   }
 }

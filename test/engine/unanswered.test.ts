@@ -137,6 +137,31 @@ describeWithMoto('retries', () => {
   });
 });
 
+describeWithMoto('a create that is told its name is taken', () => {
+  const site = onTestCloud({ env: { DIBS_MAX_ATTEMPTS: '1', DIBS_SETTLE: '1h' } });
+  const role = (name) => ({ role: { type: 'iam-role', name, assumedBy: 'ec2.amazonaws.com' } });
+  const roles = async () => (await site.aws.inventory({ types: ['iam-role'] })).map(({ id }) => id);
+
+  test('leaks nothing if its own first delivery took it, and does not show yet', async () => {
+    site.aws.set({ lag: { calls: 4 } });
+    site.aws.faults.deliverTwice('CreateRole');
+    expect(await site.apply(spec('echo', role('echo')))).toMatchObject({ status: 'FAILED', cleanedUp: true });
+    expect(site.sent('DeleteRole')).toHaveLength(1);
+    expect(await roles()).toEqual([]);
+  });
+
+  test("is cleaned up at once if a stranger's is seen there", async () => {
+    const kept = await site.apply(spec('first', { role: { ...role('taken').role, retain: true } }));
+    await site.destroy(kept.name);
+    expect(await site.apply(spec('second', role('taken')))).toMatchObject({
+      status: 'FAILED',
+      cleanedUp: true,
+    });
+    expect(await site.log('second', { action: ['WAIT'] })).toEqual([]);
+    expect(await roles()).toContainEqual(expect.stringContaining('taken'));
+  });
+});
+
 describeWithMoto('waiting', () => {
   // One attempt, so that anything that spent one would fail its stack.
   const site = onTestCloud({ env: { DIBS_MAX_ATTEMPTS: '1' } });
