@@ -1,4 +1,5 @@
-/** The one place where a database error is given its meaning: by SQLSTATE and constraint, never by its text. */
+/** The one place where a database error is given its meaning: by SQLSTATE and its other fields, never by its text. */
+import type { DatabaseError } from 'pg';
 import { DibsError, messageOf } from '../model/errors.ts';
 
 class ConstraintViolation extends Error {
@@ -17,6 +18,8 @@ export function violates(error: unknown, ...constraints: string[]): boolean {
 
 /** Connections, logins, a missing database, resources, shutdowns, a standby and an idle transaction. */
 const UNAVAILABLE = /^(08|28|3D|53|57|58|25006|25P03)/;
+/** A standby's answer for an unlogged table. Only the routine that raised it tells it from any other unsupported feature. */
+const UNLOGGED_ON_STANDBY = { code: '0A000', routine: 'get_relation_info' };
 const CONTENDED = /^(55P03|40P01|40001)$/;
 const BAD_VALUE = /^22/;
 
@@ -25,14 +28,11 @@ export function contended(options?: ErrorOptions): DibsError {
 }
 
 function translate(error: unknown): unknown {
-  const {
-    severity,
-    code = '',
-    constraint,
-  } = error as { severity?: string; code?: string; constraint?: string };
+  const { severity, code = '', constraint, routine } = error as Partial<DatabaseError>;
+  const onStandby = code === UNLOGGED_ON_STANDBY.code && routine === UNLOGGED_ON_STANDBY.routine;
   const options = { cause: error };
   // Only the server's own errors have a severity; the rest are the network's.
-  if (!severity || UNAVAILABLE.test(code))
+  if (!severity || UNAVAILABLE.test(code) || onStandby)
     return new DibsError(
       'database-unavailable',
       `The database is unavailable: ${messageOf(error)}`,

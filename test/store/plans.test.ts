@@ -1,9 +1,8 @@
-/** The planner's answer for every statement of a stack's life, as the daemons and the server really send them. */
-import pg from 'pg';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { sweep } from '../../src/engine/sweep.ts';
-import { EXAMPLE_X, EXAMPLE_Y, EXAMPLE_Z, startHarness } from '../support/harness.ts';
+/** The planner's answer for every statement of a stack's life. */
+import { expect, onTestFinished, test } from 'vitest';
+import { startHarness } from '../support/harness.ts';
 import { describeWithPostgres, postgresUrl } from '../support/services.ts';
+import { statementsOfALife } from './statements.ts';
 
 /** The tables that grow with the number of stacks. */
 const LARGE =
@@ -35,27 +34,7 @@ function wholeReads(plan, firstKeys: Record<string, string>): string[] {
 
 describeWithPostgres('the plans of the hot queries', () => {
   test('no statement reads the whole of a table that grows with the stacks', async () => {
-    const sent = vi.spyOn(pg.Client.prototype, 'query');
-    onTestFinished(() => sent.mockRestore());
-    const harness = await startHarness({ databaseUrl: postgresUrl() });
-    onTestFinished(harness.close);
-    const { dibs, database } = harness;
-
-    await dibs.setQuota({ team: 'admin', type: 'vpc' }, { capacity: 10 });
-    await dibs.wait((await dibs.submit({ spec: EXAMPLE_X }, { idempotencyKey: 'once' })).id);
-    await expect(dibs.submit({ spec: EXAMPLE_Y })).rejects.toThrow();
-    await harness.apply(EXAMPLE_Z);
-    await harness.apply(EXAMPLE_Z.replace('t3.micro', 't3.small'));
-    await Promise.all([dibs.why('Z'), dibs.log({ stack: 'Z' }), dibs.claims({ q: '10.0.1.7' })]);
-    await sweep(harness.server, { account: 'default', region: 'us-east-1', type: 'vpc' });
-    await harness.destroy('Z');
-    await harness.apply(EXAMPLE_Z.replace('t3.micro', 't3.micro\n    tags: {sandbox: fail-create}'));
-    await harness.stopDaemons();
-
-    const statements = new Set(
-      sent.mock.calls.flatMap(([{ name, text }]) => (name && !NOT_HOT.test(text) ? [text] : [])),
-    );
-    expect(statements.size).toBeGreaterThan(60);
+    const { schema, statements } = await statementsOfALife(postgresUrl());
     const found: string[][] = [];
     // A statement keeps the plan that it was first given, which in a new installation is for empty tables.
     const empty = await startHarness({ databaseUrl: postgresUrl(), daemons: [] });
@@ -66,8 +45,9 @@ describeWithPostgres('the plans of the hot queries', () => {
         WHERE relnamespace = $1::regnamespace`,
       [empty.database.schema],
     );
-    for (const sentText of statements) {
-      const text = sentText.replaceAll(database.schema, empty.database.schema);
+    for (const sentText of statements.keys()) {
+      if (NOT_HOT.test(sentText)) continue;
+      const text = sentText.replaceAll(schema, empty.database.schema);
       const nulls = Array.from(new Set(text.match(/\$\d+/g)), () => 'NULL');
       const [explained] = await empty.database.transaction(async (sql) => {
         await sql.script(`PREPARE explained AS ${text}`);
