@@ -1,7 +1,7 @@
 /** A fleet's row is the lock on its members, and is taken before any lock on a stack. Each write moves its version. */
 import type { FleetOrders, FleetRecord, MemberProgress, MemberRecord } from '../model/fleets.ts';
 import type { JsonObject } from '../model/json.ts';
-import { forKeys, forRows, fromNow, ms, type Sql } from './database.ts';
+import { exists, forKeys, forRows, fromNow, ms, type Sql } from './database.ts';
 import { sealed } from './sealed-columns.ts';
 
 const COLUMNS = `name, team, revision, version::float8, ticket::float8, digest, at_once AS "atOnce",
@@ -93,7 +93,7 @@ export function readMembers(sql: Sql, ...fleets: string[]): Promise<MemberRecord
     sql,
     fleets,
     `SELECT m.fleet, m.name, m.stack_id AS "stackId", m.step, m.awaited, m.error, s.status, s.revision,
-            s.protect OR EXISTS (SELECT FROM dibs.objects o WHERE o.stack_id = s.stack_id AND o.blueprint ->> 'protect' = 'true')
+            s.protect OR ${exists("SELECT FROM dibs.objects o WHERE o.stack_id = s.stack_id AND o.blueprint ->> 'protect' = 'true'")}
               AS protect,
             s.holds_claims AS "holdsClaims", s.reason, ${ms('s.expires_at')} AS "expiresAt",
             (SELECT digest FROM dibs.revisions r WHERE r.stack_id = s.stack_id

@@ -1,5 +1,5 @@
 /** The requests that wait for others' claims or for room in a quota. A row is written under its stack's lock. */
-import { forKeys, forRows, lockAdvisory, type Sql } from './database.ts';
+import { exists, forKeys, forRows, lockAdvisory, type Sql } from './database.ts';
 import { isOvertaken } from './order.ts';
 import { sealed } from './sealed-columns.ts';
 
@@ -73,8 +73,8 @@ export function readLine(sql: Sql, topics?: readonly string[]): Promise<LineEntr
   return sql.query(
     `SELECT l.stack_id AS "stackId", place::float8, l.team, l.name, lacks,
             (SELECT expires_at <= statement_timestamp() FROM dibs.stacks s WHERE s.stack_id = l.stack_id) AS lapsed,
-            EXISTS (SELECT FROM dibs.request_order o
-                     WHERE (o.team, o.name) = (l.team, l.name) AND ${isOvertaken('l')}) AS overtaken
+            ${exists(`SELECT FROM dibs.request_order o
+                     WHERE (o.team, o.name) = (l.team, l.name) AND ${isOvertaken('l')}`)} AS overtaken
        FROM dibs.line l ${topics ? 'WHERE topics && $1' : ''} ORDER BY l.place`,
     topics ? [sealed('line.topics', topics)] : [],
   );

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../model/limits.ts';
 import type { ObjectRecord } from '../model/records.ts';
 import type { ProviderAnswer } from '../model/wire/provider-answer.ts';
-import { type Database, ms, type Sql } from './database.ts';
+import { type Database, exists, ms, type Sql } from './database.ts';
 import { OBJECT_COLUMNS } from './objects.ts';
 import { sealed } from './sealed-columns.ts';
 import { hashOf, newSecretUrl } from './signals.ts';
@@ -39,9 +39,9 @@ export interface Generation extends ObjectRecord {
 export function readGenerations(sql: Sql, token: string): Promise<Generation[]> {
   return sql.query(
     `SELECT ${OBJECT_COLUMNS},
-            EXISTS (SELECT FROM dibs.tasks t WHERE t.object_id = o.object_id AND t.action = 'delete') AS "isLeaving",
-            EXISTS (SELECT FROM dibs.revisions v WHERE (v.stack_id, v.revision) = (o.stack_id, o.added_in)
-                       AND jsonb_exists(v.terms -> 'replaces', o.blueprint ->> 'key')) AS "isForced",
+            ${exists("SELECT FROM dibs.tasks t WHERE t.object_id = o.object_id AND t.action = 'delete'")} AS "isLeaving",
+            ${exists(`SELECT FROM dibs.revisions v WHERE (v.stack_id, v.revision) = (o.stack_id, o.added_in)
+                       AND jsonb_exists(v.terms -> 'replaces', o.blueprint ->> 'key')`)} AS "isForced",
             (SELECT coalesce(json_agg(r), '[]') FROM (
                SELECT request_id AS id, kind, physical_id AS "physicalId", url, delivered, answers,
                       ${ms('clock_timestamp()')} - ${ms('sent_at')} AS "ageMs"

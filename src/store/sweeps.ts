@@ -5,7 +5,7 @@ import { type JsonObject, sameJson } from '../model/json.ts';
 import type { Progress } from '../model/progress.ts';
 import type { Place } from '../model/statuses.ts';
 import type { Orphan } from '../model/wire/installation.ts';
-import { forRows, fromNow, ms, Rows, type Sql } from './database.ts';
+import { exists, forRows, fromNow, ms, Rows, type Sql } from './database.ts';
 import { typeAmong } from './leases.ts';
 import { pausesOver } from './pauses.ts';
 import { sealed } from './sealed-columns.ts';
@@ -125,8 +125,8 @@ export function readEvidence(
     sql,
     found.map((each) => ({ ...each, id: sealed('objects.cloud_id', each.id), adopt: each.id })),
     `SELECT r.id, r.installation, r.token,
-            EXISTS (SELECT FROM dibs.objects WHERE cloud_id = r.id AND account = $2)
-              OR EXISTS (SELECT FROM dibs.objects WHERE blueprint ->> 'adopt' = r.adopt AND account = $2) AS "inUse",
+            ${exists('SELECT FROM dibs.objects WHERE cloud_id = r.id AND account = $2')}
+              OR ${exists("SELECT FROM dibs.objects WHERE blueprint ->> 'adopt' = r.adopt AND account = $2")} AS "inUse",
             (SELECT json_build_object('stackId', stack_id, 'resource', resource_name, 'cloudId', cloud_id,
                                       'region', region,
                                       'sentAt', coalesce(progress_state -> 'sentAt', progress_state #> '{origin,sentAt}'))

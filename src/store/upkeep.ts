@@ -1,6 +1,6 @@
 /** What the clock makes due: teardowns, refused stacks and pruning. Each takes a bounded batch. */
 
-import { forKeys, fromNow, type Sql } from './database.ts';
+import { exists, forKeys, fromNow, type Sql } from './database.ts';
 import { UNREAD_EVENT } from './events.ts';
 
 /** An expired owner is left out until its last user has gone. */
@@ -37,7 +37,7 @@ export async function pruneStacks(sql: Sql, retentionMs: number, limit: number):
     `WITH old AS MATERIALIZED (
        SELECT stack_id FROM dibs.stacks s WHERE NOT holds_claims AND cleaned_at < (SELECT ${fromNow('-$1')})
           AND NOT (EXISTS (SELECT FROM dibs.webhooks)
-                   AND EXISTS (SELECT FROM dibs.execution_log l WHERE l.stack_id = s.stack_id AND ${UNREAD_EVENT}))
+                   AND ${exists(`SELECT FROM dibs.execution_log l WHERE l.stack_id = s.stack_id AND ${UNREAD_EVENT}`)})
           AND NOT EXISTS (SELECT FROM dibs.fleet_members m WHERE m.stack_id = s.stack_id)
         ORDER BY cleaned_at LIMIT $2 FOR UPDATE SKIP LOCKED)
      DELETE FROM dibs.stacks s USING old WHERE s.stack_id = old.stack_id

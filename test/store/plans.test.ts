@@ -14,11 +14,19 @@ const PENDING_WORK = ['stacks_to_remask', 'one_taker_per_object', 'retired_reque
 /** One has no plan, and the other reads the due tasks only while some service is paused. */
 const NOT_HOT = /^(LOCK|DELETE FROM \S+pauses)/;
 
-/** Without the parts that run only if a cheap check has found work for them. */
+/** A part that runs only if a cheap check has found work for it. */
+const isGuarded = (plan) => /^(\$\d+|\(InitPlan \d+\)\.col1)$/.test(plan['One-Time Filter'] ?? '');
+
+/** `max()` and `min()`, which read one end of an index. */
+const readsOneEntry = ({ 'Node Type': type, 'Plan Rows': rows, Plans: [scan] = [] }) =>
+  type === 'Limit' &&
+  rows === 1 &&
+  scan['Node Type'] === 'Index Only Scan' &&
+  !scan.Filter &&
+  !scan['Index Cond'];
+
 function nodesOf(plan) {
-  return plan['One-Time Filter']?.match(/^(\$\d+|\(InitPlan \d+\)\.col1)$/)
-    ? []
-    : [plan, ...(plan.Plans ?? []).flatMap(nodesOf)];
+  return isGuarded(plan) || readsOneEntry(plan) ? [] : [plan, ...(plan.Plans ?? []).flatMap(nodesOf)];
 }
 
 /** What a plan reads from end to end: a large table, or an index of one whose first key it does not know. */

@@ -1,6 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import { expect, onTestFinished, vi } from 'vitest';
 import { sweep } from '../../src/engine/sweep.ts';
+import { readMembers } from '../../src/store/fleets.ts';
+import { readLine } from '../../src/store/line.ts';
+import { readGenerations } from '../../src/store/provider-requests.ts';
 import { EXAMPLE_X, EXAMPLE_Y, EXAMPLE_Z, startHarness } from '../support/harness.ts';
 
 /** Every statement of a stack's life, as the daemons and the server really send it, with values that it was once given. */
@@ -21,6 +25,12 @@ export async function statementsOfALife(databaseUrl: string) {
   await harness.destroy('Z');
   await harness.apply(EXAMPLE_Z.replace('t3.micro', 't3.micro\n    tags: {sandbox: fail-create}'));
   await harness.stopDaemons();
+  // What a custom resource, a fleet and the line would read besides.
+  await Promise.all([
+    readGenerations(database, randomUUID()),
+    readMembers(database, 'lab'),
+    readLine(database),
+  ]);
 
   const statements = new Map<string, unknown[]>(
     sent.mock.calls.flatMap(([{ name, text, values }]) => (name ? [[text, values]] : [])),
