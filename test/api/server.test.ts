@@ -1,9 +1,11 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { buildApi } from '../../src/api/app.ts';
+import { DibsError } from '../../src/model/errors.ts';
 import { LIMITS } from '../../src/model/limits.ts';
+import { readPublicUrl } from '../../src/store/signals.ts';
 import { ADMIN_TOKEN, problemOf } from '../support/harness.ts';
 import { describeWithPostgres } from '../support/services.ts';
 import { sharedHarness } from '../support/shared-harness.ts';
@@ -24,6 +26,25 @@ describeWithPostgres('the server', () => {
     onTestFinished(() => api.close());
     return { api, url: await api.listen({ host: '127.0.0.1', port: 0 }) };
   }
+
+  test('says where it listens once the database is back, and only once', async () => {
+    const { database } = harness;
+    await expect.poll(() => readPublicUrl(database)).toBeDefined();
+    const outage = new DibsError('database-unavailable', 'The database is unavailable.');
+    const query = database.query.bind(database);
+    let tries = 0;
+    const spy = vi
+      .spyOn(database, 'query')
+      .mockImplementation((text, values) =>
+        text.includes('SET public_url') && ++tries < 3 ? Promise.reject(outage) : query(text, values),
+      );
+    onTestFinished(() => spy.mockRestore());
+    const { url } = await anotherServer({ DIBS_POLL: 1 });
+    await expect.poll(() => readPublicUrl(database)).toBe(url);
+    const later = await anotherServer();
+    await expect.poll(() => readPublicUrl(database)).toBe(later.url);
+    expect(tries).toBe(4);
+  });
 
   test.skipIf(spawnSync('curl', ['--version']).error)('takes a file from curl --data-binary', async () => {
     const flags = [

@@ -2,6 +2,7 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { Context } from '../../admission/context.ts';
+import { Loop } from '../../engine/loop.ts';
 import { DibsError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { LIMITS } from '../../model/limits.ts';
@@ -16,9 +17,21 @@ async function takeAsJson({ headers }: FastifyRequest): Promise<void> {
   headers['content-type'] = 'application/json';
 }
 
-export function signalRoutes(app: Routes, { database, settings }: Context): void {
-  // A creator in another process has no other way to know.
-  app.addHook('onListen', () => recordPublicUrl(database, settings.DIBS_PUBLIC_URL ?? app.listeningOrigin));
+/** A creator in another process has no other way to know, so this is tried until the database has taken it. */
+function publishUrl(app: Routes, { database, settings }: Context): void {
+  let attempts: Loop | undefined;
+  app.addHook('onListen', async () => {
+    attempts ??= new Loop('public-url', app.log, settings.DIBS_POLL, async () => {
+      await recordPublicUrl(database, settings.DIBS_PUBLIC_URL ?? app.listeningOrigin);
+      void attempts?.stop();
+    });
+  });
+  app.addHook('preClose', async () => attempts?.stop());
+}
+
+export function signalRoutes(app: Routes, context: Context): void {
+  const { database } = context;
+  publishUrl(app, context);
   app.route<{ Params: { secret: string } }>({
     method: ['PUT', 'POST'],
     url: '/signals/:secret',
