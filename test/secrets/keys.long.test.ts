@@ -7,7 +7,7 @@ import { describeWithPostgres, postgresUrl } from '../support/services.ts';
 import { readFixture, restore } from '../upgrade/fixture.ts';
 import { dumpOf, install, linesWith, newKey, type Site, secretive, tablesWith } from './support.ts';
 
-const MARKER = /Zq(Dns|UserData)|a-secret-parameter|#!\/bin/i;
+const MARKER = /Zq(DnsMarker|UserData)|a-secret-parameter|#!\/bin/i;
 const params = { word: 'ZqDnsMarker!77' };
 const SHOP = { spec: secretive('shop', {}, { shared: true }), params };
 const RIVAL = { spec: secretive('rival', {}, 'shop/zone'), params };

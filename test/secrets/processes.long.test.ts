@@ -10,7 +10,7 @@ import { DIBS_BIN, spawnDaemon } from '../support/daemons.ts';
 import { describeWithPostgres } from '../support/services.ts';
 import { dumpOf, install, linesWith, newKey, secretive } from './support.ts';
 
-const MARKER = /Zq(Dns|UserData)/i;
+const MARKER = /Zq(DnsMarker|UserData)/i;
 const params = { word: 'ZqDnsMarker!77' };
 const [OLD, NEW] = [newKey(), newKey()];
 

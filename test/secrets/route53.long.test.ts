@@ -7,7 +7,7 @@ describeWithMoto('a secret in a record', () => {
   const site = onTestCloud({ env: { DIBS_SECRET_KEY: newKey() } });
 
   test('is masked when Route 53 quotes the change as it was sent', async () => {
-    const params = { label: 'ZqDnsMarker!77', text: `ZqTxt"é${'密ZqTxt'.repeat(90)}` };
+    const params = { label: 'ZqDnsMarker!77', text: `ZqTxtMark"é${'密ZqTxtMark'.repeat(90)}` };
     const record = {
       type: 'dns-record',
       zone: 'zone',
@@ -35,7 +35,7 @@ describeWithMoto('a secret in a record', () => {
       null,
       1,
     );
-    expect(linesWith(/zqdns|zqtxt|\\345/i, `${said}\n${await dumpOf(site.env)}`)).toEqual([]);
+    expect(linesWith(/zqdnsmarker|zqtxtmark|\\345\\+257/i, `${said}\n${await dumpOf(site.env)}`)).toEqual([]);
     await site.destroyToNothing('shop');
   });
 });

@@ -4,7 +4,7 @@ import { problemOf } from '../support/harness.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { install, secretive } from './support.ts';
 
-export const MARKER = /Zq(Dns|UserData|Signal|Hook|External)|whsec_|\/signals\/\w{64}/i;
+export const MARKER = /Zq(DnsMarker|UserData|Signal|HookPath|External)|\bwhsec_|\/signals\/\w{64}/i;
 export const word = (number: number) => ({ word: `ZqDnsMarker!7${number}` });
 const DOOMED = { doomed: { type: 'sqs-queue', dependsOn: ['dns', 'host'] } };
 
@@ -23,7 +23,7 @@ export async function useSecretEverywhere(key: string) {
   const receiver = await startReceiver(dibs);
   onTestFinished(receiver.close);
   await dibs.createWebhook({
-    url: `${new URL(receiver.webhook.url).origin}/ZqHook`,
+    url: `${new URL(receiver.webhook.url).origin}/ZqHookPath`,
     events: ['stack.drifted'],
   });
   await dibs.setAccount('other', {

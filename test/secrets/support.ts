@@ -28,7 +28,7 @@ export async function dumpOf({ DIBS_SCHEMA: schema }: { DIBS_SCHEMA: string }): 
   return rows.map(({ line }) => line).join('\n');
 }
 
-/** The lines that hold it, as it is or inside base64. */
+/** The lines that hold it, as it is or inside base64. A marker of under eight letters turns up in ciphertext by chance. */
 export function linesWith(marker: RegExp, text: string): string[] {
   const decoded = (line: string) =>
     (line.match(/[\w+/]{8,}/g) ?? []).flatMap((run) =>
