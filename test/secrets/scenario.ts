@@ -4,7 +4,7 @@ import { problemOf } from '../support/harness.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { install, secretive } from './support.ts';
 
-export const MARKER = /Zq(DnsMarker|UserData|Signal|HookPath|External)|\bwhsec_|\/signals\/\w{64}/i;
+export const MARKER = /Zq(DnsMarker|UserData|Signal|HookPath|External)|whsec_|\/signals\/\w{64}/i;
 export const word = (number: number) => ({ word: `ZqDnsMarker!7${number}` });
 const DOOMED = { doomed: { type: 'sqs-queue', dependsOn: ['dns', 'host'] } };
 
